@@ -88,7 +88,7 @@ func TestWhatOthersCommitMeanwhile(t *testing.T) {
 				f[4].Metrics = tabletest.NoMetrics
 				w.Commit(f[4:]...)
 				w.fill(1, "Rome")
-				outputs := w.rewrite(w.plan(compact.Set("rewrite-all", "true"), compact.WithFilter(expr.Lt("id", 6))))
+				outputs := w.rewrite(w.plan(compact.WithOption("rewrite-all", "true"), compact.WithFilter(expr.Lt("id", 6))))
 				w.before(moment, func(earlier int) {
 					if earlier == 0 {
 						c.act(w, f)
@@ -178,12 +178,12 @@ func TestExactlyTheDeletesThatNoLongerApplyAreDropped(t *testing.T) {
 			other.Path, kept[gone], kept[other] = gone.Path, false, true
 			w.Commit(gone, other)
 		}
-		_, err := w.try(compact.Set("rewrite-all", "true"), compact.WithFilter(expr.Lt("id", 4)))
+		_, err := w.try(compact.WithOption("rewrite-all", "true"), compact.WithFilter(expr.Lt("id", 4)))
 		w.must(err)
 		for d, want := range kept {
 			expect(t, fmt.Sprint("the deletes ", d.Rows, " are kept"), w.has(d), want)
 		}
-		_, err = w.try(compact.Set("rewrite-all", "true"), compact.WithFilter(expr.Eq("city", "Oslo")))
+		_, err = w.try(compact.WithOption("rewrite-all", "true"), compact.WithFilter(expr.Eq("city", "Oslo")))
 		w.must(err)
 		for d := range kept {
 			expect(t, fmt.Sprint("the deletes ", d.Rows, " outlast Oslo's"), w.has(d), tabletest.Format(d.Partition) != `("Oslo")`)
@@ -201,7 +201,7 @@ func TestADeleteFileIsJudgedInEachPartitionThatListsIt(t *testing.T) {
 		lima := *oslo
 		lima.Partition = row{"Lima"}
 		w.Commit(oslo, &lima)
-		_, err := w.try(compact.Set("rewrite-all", "true"), compact.WithFilter(expr.Eq("city", city)))
+		_, err := w.try(compact.WithOption("rewrite-all", "true"), compact.WithFilter(expr.Eq("city", city)))
 		w.must(err)
 		expect(t, "kept in Oslo and Lima", []bool{w.has(oslo), w.has(&lima)}, []bool{city != "Oslo", city != "Lima"})
 		w.check()

@@ -24,7 +24,7 @@ func smallFiles() string {
 
 func ExampleRun() {
 	target := catalog.PathTarget(smallFiles())
-	result, err := compact.Run(context.Background(), target, compact.Set("target-file-size-bytes", "134217728"))
+	result, err := compact.Run(context.Background(), target, compact.WithOption("target-file-size-bytes", "134217728"))
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -82,9 +82,9 @@ func (g *Group) Partition() *manifest.Partition {
 	return g.doc.Tasks[0].Splits()[0].File.Partition
 }
 
-// Estimate guesses the sizes of the new files from those of the old. Small files
+// EstimatedSizes guesses the sizes of the new files from those of the old. Small files
 // often shrink when they are merged, and new partitions make for more files.
-func (g *Group) Estimate() (sizes []int64) {
+func (g *Group) EstimatedSizes() (sizes []int64) {
 	var left int64
 	for split := range g.inputs() {
 		left += int64(float64(split.File.Size) * (1 - deletedShare(split)))

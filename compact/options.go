@@ -20,9 +20,9 @@ import (
 // that concern it.
 type Option func(*config)
 
-// Set sets an option by the name that Java's rewrite_data_files has for it, such
+// WithOption sets an option by the name that Java's rewrite_data_files has for it, such
 // as "target-file-size-bytes". An unknown name or a bad value fails the step.
-func Set(name, value string) Option { return func(c *config) { c.given[name] = value } }
+func WithOption(name, value string) Option { return func(c *config) { c.given[name] = value } }
 
 // WithFilter compacts only the files that may have a row for which e is true.
 // All the rows of those files are kept.

@@ -66,7 +66,7 @@ func TestTheTablesTargetSizeIsTheDefault(t *testing.T) {
 	w := newWorld(t, 2)
 	w.Properties["write.target-file-size-bytes"] = "100"
 	w.Commit(w.Stub(290, row{1, nil}, row{2, nil}))
-	expect(t, "estimate", w.plan()[0].Estimate(), []int{100, 100, 90})
+	expect(t, "estimate", w.plan()[0].EstimatedSizes(), []int{100, 100, 90})
 	expect(t, "groups with a target of their own", len(w.plan(options("target-file-size-bytes=300")...)), 0)
 }
 
@@ -96,7 +96,7 @@ func TestAFilterChoosesFilesAndNeverRowsOrDeletes(t *testing.T) {
 	files := w.fill(4, "Oslo")
 	// The filter rules out the first file, and a row and the delete of the second.
 	w.Commit(w.EqualityDeletes("id", row{2, nil}))
-	result, err := w.try(compact.Set("rewrite-all", "true"), compact.WithFilter(expr.Gt("id", 2)), compact.WithFilter(expr.Lt("id", 5)))
+	result, err := w.try(compact.WithOption("rewrite-all", "true"), compact.WithFilter(expr.Gt("id", 2)), compact.WithFilter(expr.Lt("id", 5)))
 	w.must(err)
 	expect(t, "files kept", []bool{w.has(files[0]), w.has(files[1]), w.has(files[2]), w.has(files[3])}, "[true false false true]")
 	expect(t, "rows written", result.Rows, 3)

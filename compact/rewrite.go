@@ -13,11 +13,11 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/serac-go/serac/internal/operation"
 	"github.com/serac-go/serac/internal/ordered"
 	"github.com/serac-go/serac/internal/transient"
 	"github.com/serac-go/serac/io"
 	"github.com/serac-go/serac/manifest"
-	"github.com/serac-go/serac/observe"
 	"github.com/serac-go/serac/reader"
 )
 
@@ -51,7 +51,7 @@ func rewrite(ctx context.Context, fileIO *io.FileIO, g *Group, workers int, prog
 	} else if _, to := fileIO.Relocation(); to != "" {
 		return nil, errRelocated
 	}
-	ctx, end := observe.Start(ctx, "serac.rewrite", slog.String("table", g.doc.Job.Location), slog.Int("group", g.doc.Index))
+	ctx, end := operation.Start(ctx, "serac.rewrite", slog.String("table", g.doc.Job.Location), slog.Int("group", g.doc.Index))
 	defer func() { end(err, out.counts()...) }()
 	err = rewriteRetries.Run(ctx, func() error {
 		w := &rewriter{

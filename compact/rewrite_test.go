@@ -233,7 +233,7 @@ func TestLocationPropertiesSayWhereFilesGo(t *testing.T) {
 func TestProgressCountsEveryInputRow(t *testing.T) {
 	w := withDeletes(newWorld(t, 2, "city"))
 	var last int64
-	_, err := w.try(compact.Set("rewrite-all", "true"), compact.WithProgress(func(done, total int64) {
+	_, err := w.try(compact.WithOption("rewrite-all", "true"), compact.WithProgress(func(done, total int64) {
 		if done < last || total != 8 {
 			t.Errorf("%d of %d rows after %d", done, total, last)
 		}

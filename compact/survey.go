@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/serac-go/serac/internal/ordered"
+	"github.com/serac-go/serac/internal/private"
 	"github.com/serac-go/serac/manifest"
-	"github.com/serac-go/serac/reader"
 	"github.com/serac-go/serac/snapshot"
 	"github.com/serac-go/serac/table"
 )
@@ -169,7 +169,7 @@ func (s *survey) loadCovered(ctx context.Context, files []*manifest.DataFile) er
 		return known || f.ReferencedDataFile != ""
 	})
 	read := func(ctx context.Context, f *manifest.DataFile) ([]string, error) {
-		return reader.CoveredFiles(ctx, s.table.IO(), f)
+		return private.CoveredFiles(ctx, s.table.IO(), f)
 	}
 	next := 0
 	for paths, err := range ordered.Map(ctx, slices.Values(files), storeWindow, read) {

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/serac-go/serac/catalog"
+	"github.com/serac-go/serac/internal/operation"
 	"github.com/serac-go/serac/internal/ordered"
 	"github.com/serac-go/serac/manifest"
-	"github.com/serac-go/serac/observe"
 	"github.com/serac-go/serac/table"
 )
 
@@ -54,7 +54,7 @@ func newTransaction(cfg *config, target Target, job job, outputs []*Output) *tra
 // run commits, and returns the change that was made, which may be empty. Unless
 // the outcome is unknown, it removes the metadata that it wrote in vain.
 func (t *transaction) run(ctx context.Context) (*change, error) {
-	ctx, end := observe.Start(ctx, "serac.commit", slog.String("table", t.job.Location))
+	ctx, end := operation.Start(ctx, "serac.commit", slog.String("table", t.job.Location))
 	c, err := t.retry(ctx)
 	end(err, slog.Int("attempts", t.attempts))
 	if errors.Is(err, ErrUnknownOutcome) || t.table == nil {

@@ -225,7 +225,7 @@ func (w *world) open() *table.Table {
 func options(settings ...string) (opts []compact.Option) {
 	for _, setting := range settings {
 		name, value, _ := strings.Cut(setting, "=")
-		opts = append(opts, compact.Set(name, value))
+		opts = append(opts, compact.WithOption(name, value))
 	}
 	return opts
 }

@@ -1,10 +1,12 @@
 package expr
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/serac-go/serac/internal/schema"
+	"github.com/serac-go/serac/limits"
 )
 
 // Op is what a node of a filter does.
@@ -38,6 +40,7 @@ type node struct {
 	column   []string
 	values   []any
 	err      error
+	depth    int // of the operands under it
 }
 
 var falseNode = &node{op: OpFalse}
@@ -108,7 +111,25 @@ func junction(op Op, identity Expr, operands []Expr) Expr {
 	case 1:
 		return n.operands[0]
 	}
+	return n.measured()
+}
+
+// measured returns n, or an invalid filter if n is too deep for whatever recurses on it.
+func (n *node) measured() Expr {
+	for _, e := range n.operands {
+		n.depth = max(n.depth, e.node().depth+1)
+	}
+	if err := checkDepth(n.depth); err != nil {
+		return invalid(err)
+	}
 	return Expr{n}
+}
+
+func checkDepth(depth int) error {
+	if err := limits.FilterDepth.Check(int64(depth)); err != nil {
+		return fmt.Errorf("the filter is nested %w", err)
+	}
+	return nil
 }
 
 // Not returns the filter that is true where e is false. Where e is unknown, so
@@ -122,7 +143,7 @@ func Not(e Expr) Expr {
 	case OpNot:
 		return e.n.operands[0]
 	}
-	return Expr{&node{op: OpNot, operands: []Expr{e}, err: e.Err()}}
+	return (&node{op: OpNot, operands: []Expr{e}, err: e.Err()}).measured()
 }
 
 // Quote returns the name, for a filter or a selection, of the column that a path of

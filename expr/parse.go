@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"encoding/hex"
 	"fmt"
 	"strconv"
@@ -8,9 +9,6 @@ import (
 
 	"github.com/serac-go/serac/internal/value"
 )
-
-// maxDepth bounds the nesting of a parsed filter, and so the parser's stack.
-const maxDepth = 1000
 
 // Parse reads a SQL WHERE clause, without the word WHERE:
 //
@@ -37,8 +35,8 @@ func Parse(text string) (Expr, error) {
 	if p.peek().kind != endToken {
 		p.expected("AND, OR or the end")
 	}
-	if p.err != nil {
-		return Expr{}, p.err
+	if err := cmp.Or(p.err, e.Err()); err != nil {
+		return Expr{}, err
 	}
 	return e, nil
 }
@@ -86,10 +84,11 @@ func (p *parser) expected(what string) {
 	}
 }
 
-func (p *parser) fail(at token, reason string) {
+func (p *parser) fail(at token, reason string) { p.abort(&SyntaxError{p.text, at.offset, reason}) }
+
+func (p *parser) abort(err error) {
 	if p.err == nil {
-		p.err = &SyntaxError{p.text, at.offset, reason}
-		p.tokens = p.tokens[len(p.tokens)-1:]
+		p.err, p.tokens = err, p.tokens[len(p.tokens)-1:]
 	}
 }
 
@@ -110,11 +109,13 @@ func (p *parser) conjunction() Expr {
 }
 
 func (p *parser) term() Expr {
+	// The text of NOT (a < 1) is one level deeper than its tree.
+	tooDeep := checkDepth(p.depth - 1)
 	p.depth++
 	defer func() { p.depth-- }()
 	switch {
-	case p.depth > maxDepth:
-		p.fail(p.peek(), fmt.Sprintf("nested more than %d deep", maxDepth))
+	case tooDeep != nil:
+		p.abort(tooDeep)
 		return Expr{}
 	case p.accept("NOT"):
 		return Not(p.term())

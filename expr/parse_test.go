@@ -111,8 +111,6 @@ func TestSyntaxErrorsPointAtTheMistake(t *testing.T) {
 		"a = TIME ^'24:00'":          "time of day",
 		"a = TIMESTAMP ^'yesterday'": "2024-01-31",
 		"a = X^'F'":                  "odd length",
-
-		strings.Repeat("(", 1000) + "^" + strings.Repeat("(", 9000): "deep",
 	} {
 		before, after, _ := strings.Cut(text, "^")
 		_, err := expr.Parse(before + after)

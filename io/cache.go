@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"container/list"
 	"sync"
+
+	"github.com/serac-go/serac/internal/private"
 )
 
 // Cache keeps manifests and footers in memory, up to a number of bytes, and
@@ -76,4 +78,29 @@ func (c *Cache) put(key cacheKey, data []byte, size int64) {
 		delete(c.entries, oldest.key)
 		c.used -= oldest.cost()
 	}
+}
+
+// notes keeps in the cache what has been derived from a file.
+type notes struct{ file *InputFile }
+
+func init() {
+	private.NotesOf = func(in any) private.Notes {
+		if file := private.As[*InputFile](in).Cached(); file.cached {
+			return notes{file}
+		}
+		return nil
+	}
+}
+
+func (n notes) key(name string) cacheKey {
+	key := n.file.rangeKey(-1, 0)
+	key.derived = name
+	return key
+}
+
+func (n notes) Put(name string, data []byte) { n.file.io.cache.put(n.key(name), data, 0) }
+
+func (n notes) Get(name string) ([]byte, bool) {
+	entry, ok := n.file.io.cache.get(n.key(name))
+	return entry.data, ok
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"sync/atomic"
+
+	"github.com/serac-go/serac/limits"
 )
 
 // InputFile is a file to read. It holds no open resource, and is safe for
@@ -27,35 +29,8 @@ func (f *InputFile) Cached() *InputFile {
 	return &cached
 }
 
-// HasCache reports whether f is from [InputFile.Cached], and there is a cache.
-func (f *InputFile) HasCache() bool { return f.cached }
-
-// Remember keeps in f's cache, if it has one, something that has been derived from the
-// file.
-func (f *InputFile) Remember(name string, data []byte) {
-	if f.cached {
-		f.io.cache.put(f.derivedKey(name), data, 0)
-	}
-}
-
-// Recall returns what [InputFile.Remember] was given, if the cache still has it. The
-// result must not be modified.
-func (f *InputFile) Recall(name string) (data []byte, ok bool) {
-	if !f.cached {
-		return nil, false
-	}
-	entry, ok := f.io.cache.get(f.derivedKey(name))
-	return entry.data, ok
-}
-
 func (f *InputFile) rangeKey(offset, length int64) cacheKey {
 	return cacheKey{owner: f.io.stores, impl: f.io.impl, location: f.location, offset: offset, length: length}
-}
-
-func (f *InputFile) derivedKey(name string) cacheKey {
-	key := f.rangeKey(-1, 0)
-	key.derived = name
-	return key
 }
 
 // Location returns where the file is read from, after any relocation.
@@ -93,7 +68,8 @@ func (f *InputFile) ReadAt(ctx context.Context, p []byte, offset int64) (int, er
 	return len(got), err
 }
 
-// ReadAll returns the whole file, whatever length is on record.
+// ReadAll returns the whole file, whatever length is on record. It is for metadata,
+// and refuses a file that is over limits.MetadataBytes.
 func (f *InputFile) ReadAll(ctx context.Context) ([]byte, error) {
 	return f.read(ctx, nil, 0, -1)
 }
@@ -149,6 +125,8 @@ func (r *rangeRead) resume(ctx context.Context, store Store, progress func()) er
 	want := max(size-offset, 0)
 	if length >= 0 {
 		want = min(want, length)
+	} else if err := limits.MetadataBytes.Check(size); err != nil {
+		return fmt.Errorf("its %d bytes are %w", size, err)
 	}
 	for want > 0 {
 		// Memory follows the bytes that arrive, not the size that the store claims.

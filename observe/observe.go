@@ -19,6 +19,8 @@ import (
 	"log/slog"
 	"slices"
 	"time"
+
+	"github.com/serac-go/serac/internal/operation"
 )
 
 // Observer is told of operations. It must be safe for concurrent use.
@@ -32,33 +34,15 @@ type Observer interface {
 // context.Canceled is no failure: a reader that has enough rows stops its planning so.
 type End func(err error, counts ...slog.Attr)
 
-type contextKey struct{}
-
 // With returns a context that has the given observers, and any that ctx has.
 func With(ctx context.Context, observers ...Observer) context.Context {
-	return context.WithValue(ctx, contextKey{}, slices.Concat(of(ctx), observers))
-}
-
-// Without returns a context that has no observers.
-func Without(ctx context.Context) context.Context { return context.WithValue(ctx, contextKey{}, nil) }
-
-func of(ctx context.Context) []Observer {
-	observers, _ := ctx.Value(contextKey{}).([]Observer)
-	return observers
-}
-
-// Start tells the observers of ctx, if it has any, that an operation begins.
-func Start(ctx context.Context, operation string, attrs ...slog.Attr) (context.Context, End) {
-	observers := of(ctx)
-	ends := make([]End, len(observers))
-	for i, o := range observers {
-		ctx, ends[i] = o.Start(ctx, operation, attrs...)
+	for _, o := range observers {
+		ctx = operation.Observed(ctx, func(ctx context.Context, name string, attrs ...slog.Attr) (context.Context, operation.End) {
+			ctx, end := o.Start(ctx, name, attrs...)
+			return ctx, operation.End(end)
+		})
 	}
-	return ctx, func(err error, counts ...slog.Attr) {
-		for _, end := range slices.Backward(ends) {
-			end(err, counts...)
-		}
-	}
+	return ctx
 }
 
 // Logger returns an observer that logs each operation as it ends: at the debug
@@ -67,7 +51,7 @@ func Logger(logger *slog.Logger) Observer { return logObserver{logger} }
 
 type logObserver struct{ *slog.Logger }
 
-func (l logObserver) Start(ctx context.Context, operation string, attrs ...slog.Attr) (context.Context, End) {
+func (l logObserver) Start(ctx context.Context, name string, attrs ...slog.Attr) (context.Context, End) {
 	start := time.Now()
 	return ctx, func(err error, counts ...slog.Attr) {
 		level, all := slog.LevelDebug, slices.Concat(attrs, counts, []slog.Attr{slog.Duration("took", time.Since(start))})
@@ -77,6 +61,6 @@ func (l logObserver) Start(ctx context.Context, operation string, attrs ...slog.
 		if err != nil && !errors.Is(err, context.Canceled) {
 			level = slog.LevelWarn
 		}
-		l.LogAttrs(ctx, level, operation, all...)
+		l.LogAttrs(ctx, level, name, all...)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"testing"
 
+	"github.com/serac-go/serac/internal/operation"
 	"github.com/serac-go/serac/observe"
 )
 
@@ -27,8 +28,8 @@ func (n named) Start(ctx context.Context, operation string, _ ...slog.Attr) (con
 func TestObserversNest(t *testing.T) {
 	var calls []string
 	ctx := observe.With(observe.With(t.Context(), named{"a", &calls}), named{"b", &calls})
-	for _, ctx := range []context.Context{ctx, observe.Without(ctx), t.Context()} {
-		_, end := observe.Start(ctx, "x")
+	for _, ctx := range []context.Context{ctx, operation.Unobserved(ctx), t.Context()} {
+		_, end := operation.Start(ctx, "x")
 		end(nil)
 	}
 	if got, want := fmt.Sprintf("%q", calls), `["a starts x in <nil>" "b starts x in a" "b ends" "a ends"]`; got != want {
@@ -46,7 +47,7 @@ func TestLoggerWarnsOnlyOfFailures(t *testing.T) {
 	}
 	logger := slog.New(slog.NewTextHandler(&out, &slog.HandlerOptions{Level: slog.LevelDebug, ReplaceAttr: timeless}))
 	for _, err := range []error{nil, context.Canceled, errors.New("lost")} {
-		_, end := observe.Start(observe.With(t.Context(), observe.Logger(logger)), "x", slog.String("table", "t"))
+		_, end := operation.Start(observe.With(t.Context(), observe.Logger(logger)), "x", slog.String("table", "t"))
 		end(err, slog.Int64("rows", 3))
 	}
 	const want = `level=DEBUG msg=x table=t rows=3

@@ -1,12 +1,14 @@
 package reader
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/serac-go/serac/internal/budget"
 	"github.com/serac-go/serac/internal/column"
 	"github.com/serac-go/serac/internal/fetch"
 	"github.com/serac-go/serac/internal/format"
@@ -32,6 +34,7 @@ import (
 type batcher struct {
 	*part
 	decoder format.Decoder
+	metering
 
 	rows format.Rows
 	// arrays has the selected rows of each input that has been needed.
@@ -45,10 +48,16 @@ type batcher struct {
 	conjuncts           map[*filter][]conjunct
 }
 
-// start turns to a part, whose data has been fetched. A call of finish must follow.
-func (b *batcher) start(ctx context.Context, p *part, data *fetch.Data) (err error) {
+// start turns to a part, whose data has been fetched. It charges lease for the work, and
+// for the data unless that is borrowed. A call of finish must follow.
+func (b *batcher) start(ctx context.Context, p *part, data *fetch.Data, lease *budget.Lease, borrowed bool) (err error) {
 	b.part, b.arrays = p, slices.Grow(b.arrays[:0], len(p.inputs))[:len(p.inputs)]
-	b.decoder, err = p.file.Open(ctx, p.request, data, format.Env{Allocator: p.allocator, Absent: p.absent})
+	if b.meter = lease.Meter(); !borrowed {
+		b.fetched = data.Bytes()
+	}
+	if err = b.meter.Add(b.fetched); err == nil {
+		b.decoder, err = p.file.Open(ctx, p.request, data, format.Env{Allocator: p.allocator, Meter: b.meter, Absent: p.absent})
+	}
 	return p.wrap(err)
 }
 
@@ -57,12 +66,25 @@ func (b *batcher) finish() {
 		b.decoder.Close()
 	}
 	b.dropArrays()
+	b.learn()
 	b.part, b.decoder = nil, nil
 }
 
 func (b *batcher) dropArrays() {
 	column.Release(b.arrays)
 	clear(b.arrays)
+}
+
+// nextWindow returns the first rows from start on, and before end, that are worth
+// decoding. The count is 0 if there are none.
+func (b *batcher) nextWindow(start, end int64) (int64, int) {
+	spans := b.request.Spans
+	i, _ := slices.BinarySearchFunc(spans, start, func(s format.Span, row int64) int { return cmp.Compare(s.End-1, row) })
+	if i == len(spans) {
+		return end, 0
+	}
+	start = min(max(start, spans[i].Start), end)
+	return start, b.boundWindow(int(min(int64(b.window), min(spans[i].End, end)-start)))
 }
 
 // decode leaves the outputs of a window's surviving rows at the front of
@@ -79,6 +101,9 @@ func (b *batcher) decode(start int64, count int) (int, error) {
 	}
 	for i := 0; i < len(b.outputs) && err == nil && b.rows.Len() > 0; i++ {
 		_, err = b.array(i)
+	}
+	if err == nil {
+		err = b.measure()
 	}
 	return b.rows.Len(), b.wrap(err)
 }

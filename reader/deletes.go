@@ -3,7 +3,6 @@ package reader
 import (
 	"cmp"
 	"context"
-	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -11,29 +10,11 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/serac-go/serac/internal/budget"
 	"github.com/serac-go/serac/internal/ordered"
 	"github.com/serac-go/serac/manifest"
 	"github.com/serac-go/serac/scan"
 )
-
-// DeleteCache holds the delete files that readers have loaded, until it is
-// dropped. It is meant for the tasks of one scan; those of different snapshots
-// or tables are kept apart. The zero value is ready, and safe for concurrent use.
-type DeleteCache struct {
-	mu     sync.Mutex
-	scopes map[scopeKey]*deleteScope
-	commit int // the latest of any scope
-}
-
-type scopeKey struct {
-	table    string
-	snapshot int64
-	content  manifest.Content
-	// A scope is one data file, one partition, or with neither the whole table.
-	dataFile, partition string
-	// keys tells apart scans whose schemas give the keys different types.
-	keys string
-}
 
 // deleteScope is the delete files of one kind and scope, merged as they are
 // loaded. A data file looks in one place however many of them apply, and uses
@@ -41,6 +22,7 @@ type scopeKey struct {
 type deleteScope struct {
 	// commit is the last of a changelog to use it, from 1. The cache guards it.
 	commit int
+	lease  *budget.Lease
 
 	// loading is held, by sending, while files are loaded. It guards the next three.
 	loading chan struct{}
@@ -62,48 +44,9 @@ type blob struct {
 	offset, sequence int64
 }
 
-// scopeOf returns the scope of one of a snapshot's delete files. change is that of
-// the split that needs it, or nil.
-func (q *query) scopeOf(file *manifest.DataFile, snapshot int64, change *scan.Change) *deleteScope {
-	key := scopeKey{snapshot: snapshot, content: file.Content, dataFile: file.ReferencedDataFile}
-	key.table, _ = q.task.Source()
-	if file.Content == manifest.EqualityDeletes {
-		key.keys = q.keySignature
-	}
-	if key.dataFile == "" && (file.Content != manifest.EqualityDeletes || !file.Partition.Spec().Unpartitioned()) {
-		key.partition = file.Partition.Key()
-	}
-	cache := q.deletes
-	cache.mu.Lock()
-	defer cache.mu.Unlock()
-	if cache.scopes == nil {
-		cache.scopes = map[scopeKey]*deleteScope{}
-	}
-	if cache.scopes[key] == nil {
-		cache.scopes[key] = &deleteScope{
-			loading: make(chan struct{}, 1), loaded: map[blob]bool{}, positions: map[string][]deletedPositions{},
-		}
-	}
-	if change != nil {
-		cache.advance(cache.scopes[key], change.Ordinal+1)
-	}
-	return cache.scopes[key]
-}
-
-// commitsKept is how many of a changelog's commits have their deletes kept. Each has
-// scopes of its own, and is done with once the readers have moved on.
-const commitsKept = 4
-
-// advance notes that the nth commit of a changelog uses a scope.
-func (c *DeleteCache) advance(s *deleteScope, commit int) {
-	if s.commit = max(s.commit, commit); commit > c.commit {
-		c.commit = commit
-		maps.DeleteFunc(c.scopes, func(_ scopeKey, s *deleteScope) bool { return s.commit > 0 && s.commit <= commit-commitsKept })
-	}
-}
-
-// deleteFilesAhead is how many of a scope's files are fetched at a time.
-const deleteFilesAhead = 16
+// deleteFilesAhead is how many of a scope's files are fetched at a time, but with a
+// budget only one for each deleteFileBytes of it.
+const deleteFilesAhead, deleteFileBytes = 16, 16 << 20
 
 // load makes sure that the scope holds the files of a run.
 func (s *deleteScope) load(ctx context.Context, q *query, run []*manifest.DataFile) error {
@@ -122,14 +65,16 @@ func (s *deleteScope) load(ctx context.Context, q *query, run []*manifest.DataFi
 	if run[0].Content == manifest.EqualityDeletes {
 		read = q.readEqualityDeletes
 	}
-	next, window := 0, ordered.Window{Start: deleteFilesAhead, Max: deleteFilesAhead}
-	for merge, err := range ordered.Map(ctx, slices.Values(missing), window, read) {
+	next, ahead := 0, int(q.share(deleteFileBytes, deleteFilesAhead))
+	for contents, err := range ordered.Map(ctx, slices.Values(missing), ordered.Window{Start: ahead, Max: ahead}, read) {
 		if err != nil {
 			return err
 		}
-		s.merge(merge)
-		s.loaded[blobOf(missing[next])] = true
-		next++
+		file := missing[next]
+		err = q.account.Grow(s.lease, s.merge(contents))
+		if s.loaded[blobOf(file)], next = true, next+1; err != nil {
+			return fileError(file, file.Path, err)
+		}
 	}
 	if len(run) > s.suffixLength {
 		s.suffixEnd, s.suffixLength = end, len(run)
@@ -139,27 +84,40 @@ func (s *deleteScope) load(ctx context.Context, q *query, run []*manifest.DataFi
 
 func blobOf(f *manifest.DataFile) blob { return blob{f.Path, f.ContentOffset, f.SequenceNumber} }
 
-// mergeFunc adds the contents of one delete file to its scope.
-type mergeFunc func(*deleteScope)
+// deleteContents is one delete file, read and not yet merged.
+type deleteContents struct {
+	// lease pays for it until then.
+	lease *budget.Lease
+	// addTo merges it, and returns by how many bytes the scope has grown.
+	addTo func(*deleteScope) int64
+}
 
-func (s *deleteScope) merge(add mergeFunc) {
+func (s *deleteScope) merge(c deleteContents) int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	add(s)
+	defer c.lease.Release()
+	return c.addTo(s)
 }
 
 // fileDeletes is the deletes that apply to one data file.
 type fileDeletes struct {
 	positions *roaring64.Bitmap // or nil
 	keys      []keyProbe
+	// merged is the size of positions, if that is the file's own copy.
+	merged int64
+}
+
+// snapshotsOf returns those that a split's Deletes and its DeletedBy are of.
+func (q *query) snapshotsOf(split scan.Split) (with, without int64) {
+	if split.Change != nil {
+		return split.Change.Sides()
+	}
+	_, with = q.task.Source()
+	return with, 0
 }
 
 func (f *openFile) loadDeletes(ctx context.Context) (err error) {
-	_, with := f.task.Source()
-	var without int64
-	if change := f.split.Change; change != nil {
-		with, without = change.Sides()
-	}
+	with, without := f.snapshotsOf(f.split)
 	if f.deletes, err = f.loadRuns(ctx, f.split.Deletes, with); err != nil || f.split.DeletedBy == nil {
 		return err
 	}
@@ -191,7 +149,7 @@ func (f *openFile) keepPartsWithNewPositions() {
 func (f *openFile) loadRuns(ctx context.Context, runs [][]*manifest.DataFile, snapshot int64) (deletes fileDeletes, err error) {
 	var positions []*roaring64.Bitmap
 	for _, run := range runs {
-		scope := f.scopeOf(run[0], snapshot, f.split.Change)
+		scope := f.query.deletes.scopeFor(f, f.scopeKeyOf(run[0], snapshot))
 		if err := scope.load(ctx, f.query, run); err != nil {
 			return deletes, err
 		}
@@ -203,6 +161,7 @@ func (f *openFile) loadRuns(ctx context.Context, runs [][]*manifest.DataFile, sn
 		deletes.positions = positions[0]
 	} else if len(positions) > 1 {
 		deletes.positions = roaring64.FastOr(positions...)
+		deletes.merged = bitmapBytes(deletes.positions)
 	}
 	return deletes, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/serac-go/serac/internal/budget"
 	"github.com/serac-go/serac/internal/keys"
 	"github.com/serac-go/serac/internal/schema"
 	"github.com/serac-go/serac/manifest"
@@ -76,27 +77,31 @@ func (set *keySet) add(q *query, field *schema.Field) error {
 	return nil
 }
 
-func (q *query) readEqualityDeletes(ctx context.Context, file *manifest.DataFile) (mergeFunc, error) {
+func (q *query) readEqualityDeletes(ctx context.Context, file *manifest.DataFile) (deleteContents, error) {
 	set, err := q.keySetOf(file.EqualityIDs)
 	if err != nil {
-		return nil, fileError(file, file.Path, err)
+		return deleteContents{}, fileError(file, file.Path, err)
 	}
 	var batch keys.Batch
 	var list keys.List
+	lease := q.account.Take(budget.Shared)
 	rows := func(arrays []arrow.ArrayData, n int) error {
 		batch.Reset(set.fields, arrays, n)
+		before := list.Size()
 		list.Append(&batch)
-		return nil
+		return lease.Grow(list.Size() - before)
 	}
 	err = set.query.readDeleteFile(ctx, file, rows)
-	return func(s *deleteScope) {
+	return deleteContents{lease, func(s *deleteScope) int64 {
 		i := slices.IndexFunc(s.tables, func(t *keyTable) bool { return slices.Equal(t.ids, set.ids) })
 		if i < 0 {
 			i, s.tables = len(s.tables), append(s.tables, &keyTable{ids: set.ids})
 		}
-		s.tables[i].latest = max(s.tables[i].latest, file.SequenceNumber)
-		s.tables[i].Insert(&list, file.SequenceNumber)
-	}, err
+		table, before := s.tables[i], s.tables[i].Size()
+		table.latest = max(table.latest, file.SequenceNumber)
+		table.Insert(&list, file.SequenceNumber)
+		return table.Size() - before
+	}}, err
 }
 
 // markDeletedKeys sets the bits of the selected rows that are deleted by key.

@@ -63,7 +63,7 @@ func Explain(ctx context.Context, s *scan.Scan, opts ...Option) (*Explanation, e
 	var planned scan.Counters
 	var read Counters
 	columns := filterColumns(nil, s.Predicate())
-	s = s.Limit(math.MaxInt64).Count(&planned).KeepStats(columns...)
+	s = s.Limit(math.MaxInt64).Counters(&planned).KeepStats(columns...)
 	var files []scan.Split
 	for file, err := range s.Files(ctx) {
 		if err != nil {
@@ -100,7 +100,7 @@ func Explain(ctx context.Context, s *scan.Scan, opts ...Option) (*Explanation, e
 // countManifests does not go by the counters, as planning does not even list the
 // manifests for a filter that no row can pass.
 func countManifests(ctx context.Context, s *scan.Scan) (int64, error) {
-	snap, err := s.Version()
+	snap, err := s.ResolveSnapshot()
 	if err != nil || snap == nil {
 		return 0, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/serac-go/serac/internal/avrofile"
+	"github.com/serac-go/serac/internal/budget"
 	"github.com/serac-go/serac/internal/fetch"
 	"github.com/serac-go/serac/internal/format"
 	"github.com/serac-go/serac/internal/orc"
@@ -34,6 +35,7 @@ type openFile struct {
 	*query
 	split  scan.Split
 	source *fetch.File
+	held   *budget.Lease
 	file   format.File
 	// parts holds the split's groups that may have a match.
 	parts []*part
@@ -53,28 +55,55 @@ type openFile struct {
 	constants map[*format.Column]arrow.ArrayData
 }
 
+// leaseFor waits until there is room to open a split.
+func (q *query) leaseFor(ctx context.Context, split scan.Split) (*budget.Lease, error) {
+	if q.ofDeletes {
+		return q.account.Take(budget.Work), nil
+	}
+	lease, err := q.account.Wait(ctx, q.openCost(split))
+	if err != nil && ctx.Err() == nil {
+		err = fileError(split.File, split.File.Path, err)
+	}
+	return lease, err
+}
+
 // open prepares a split for reading, or returns nil if a runtime filter rules it
-// out. The caller must release its source.
-func (q *query) open(ctx context.Context, split scan.Split) (*openFile, error) {
+// out. It takes over lease. The caller must release the file.
+func (q *query) open(ctx context.Context, split scan.Split, lease *budget.Lease) (*openFile, error) {
+	defer lease.Release()
 	if !q.narrowed.Load().keeps(split) {
 		q.counts.filesSkipped.Add(1)
 		return nil, nil
 	}
-	f := &openFile{query: q, split: split}
+	f := &openFile{query: q, split: split, held: lease}
 	in := q.io.NewInputFileWithLength(split.File.Path, split.File.Size)
 	openFormat := decoders[split.File.Format]
 	if openFormat == nil {
 		return nil, fileError(split.File, in.Location(), fmt.Errorf("%w: files in format %q", errors.ErrUnsupported, split.File.Format))
 	}
 	var err error
-	if f.source, err = fetch.Open(ctx, in, &q.counts.Counters); err != nil {
+	if f.source, err = fetch.Open(ctx, in, q.groupFetchBytes(), &q.counts.Counters); err != nil {
 		return nil, fileError(split.File, in.Location(), err)
 	}
-	if err = f.load(ctx, openFormat); err != nil {
-		f.source.Release()
+	defer f.source.Release()
+	if err = f.load(ctx, openFormat); err == nil {
+		err = f.wrap(lease.Park(f.source.Held() + f.deletes.merged + f.deletedBy.merged))
+	}
+	if err != nil {
 		return nil, err
 	}
+	f.retain()
 	return f, nil
+}
+
+func (f *openFile) retain() {
+	f.source.Retain()
+	f.held.Retain()
+}
+
+func (f *openFile) release() {
+	f.source.Release()
+	f.held.Release()
 }
 
 func (f *openFile) load(ctx context.Context, open opener) (err error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/serac-go/serac/internal/budget"
 	"github.com/serac-go/serac/internal/fetch"
 	"github.com/serac-go/serac/internal/format"
 	"github.com/serac-go/serac/internal/predicate"
@@ -52,9 +53,11 @@ func (p *part) narrowByFilter(ctx context.Context) error {
 		return err
 	}
 	defer data.Release()
+	lease := p.account.Take(budget.Work)
+	defer lease.Release()
 	var b batcher
 	defer b.finish()
-	if err := b.start(ctx, p, data); err != nil {
+	if err := b.start(ctx, p, data, lease, false); err != nil {
 		return err
 	}
 	spans, rare, err := b.findMatches()
@@ -75,6 +78,8 @@ func (b *batcher) findMatches() (spans []format.Span, rare bool, err error) {
 		b.dropArrays()
 		b.rows = format.Rows{Start: start, Count: count}
 		if err := b.applyFilter(b.filter); err != nil {
+			return nil, false, err
+		} else if err := b.measure(); err != nil {
 			return nil, false, err
 		}
 		if windows++; b.rows.Len() > 0 {

@@ -2,11 +2,13 @@ package reader
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"runtime"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/serac-go/serac/internal/budget"
 	"github.com/serac-go/serac/internal/pool"
 )
 
@@ -15,14 +17,20 @@ type Option func(*config)
 
 type config struct {
 	batchSize int
+	// sized says that the caller has chosen batchSize.
+	sized     bool
 	workers   int
 	ordered   bool
 	allocator memory.Allocator
+	budget    *Budget
+	account   *budget.Account // nil if budget is
 	deletes   *DeleteCache
-	shared    *Counters
-	counts    *counts
-	report    func(done, total int64)
-	narrowed  *narrowings
+	// ownDeletes says that no other reader has deletes.
+	ownDeletes bool
+	shared     *Counters
+	counts     *counts
+	report     func(done, total int64)
+	narrowed   *narrowings
 	// without holds the optimizations that a test has switched off.
 	without optimization
 	// columns, if not nil, narrows the scan's columns to those at these indexes.
@@ -54,7 +62,7 @@ const (
 // WithBatchSize sets the most rows in a batch; the default is 8192. Batches are
 // smaller at the end of a row group, where rows are filtered out or deleted,
 // and where rows are very wide.
-func WithBatchSize(rows int) Option { return func(c *config) { c.batchSize = rows } }
+func WithBatchSize(rows int) Option { return func(c *config) { c.batchSize, c.sized = rows, true } }
 
 // WithWorkers sets how many goroutines decode a whole scan. The default is
 // GOMAXPROCS.
@@ -90,7 +98,13 @@ func newConfig(opts []Option) (*config, error) {
 		c.allocator = pool.Allocator
 	}
 	if c.deletes == nil {
-		c.deletes = &DeleteCache{}
+		c.deletes, c.ownDeletes = &DeleteCache{}, true
+	}
+	if c.budget != nil {
+		if c.budget.shared == nil || c.budget.shared.Limit() < 1 {
+			return nil, errors.New("the memory budget must be at least 1 byte")
+		}
+		c.account = c.budget.shared.Open()
 	}
 	c.counts, c.narrowed = newCounts(cmp.Or(c.shared, &Counters{})), new(narrowings)
 	return c, nil

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/serac-go/serac/internal/budget"
 	"github.com/serac-go/serac/internal/ordered"
 	"github.com/serac-go/serac/io"
 	"github.com/serac-go/serac/scan"
@@ -92,14 +93,16 @@ type pipeline struct {
 	limited  bool
 	output   output
 
-	cancel context.CancelFunc
-	group  *errgroup.Group
-	budget *semaphore.Weighted
-	queue  chan *stretch
+	cancel    context.CancelFunc
+	group     *errgroup.Group
+	fetchRoom *semaphore.Weighted
+	queue     chan *stretch
 	// streams carries the channels that batches arrive on: one for each job if
 	// they must be in order, and otherwise one for all.
-	streams chan chan arrow.RecordBatch
-	stream  chan arrow.RecordBatch
+	streams chan chan delivery
+	stream  chan delivery
+	// current is the lease of the batch that the consumer has.
+	current *budget.Lease
 	// done is closed once every goroutine has ended, and err is set.
 	done chan struct{}
 	err  error
@@ -110,18 +113,32 @@ type pipeline struct {
 	running map[*stretch]bool
 }
 
+// delivery is a batch, with a reference to the lease that pays for it.
+type delivery struct {
+	batch arrow.RecordBatch
+	lease *budget.Lease
+}
+
+// newStream returns a channel for some batches, or for as few as a budget counts on.
+func (p *pipeline) newStream(batches int) chan delivery {
+	if p.account != nil {
+		batches = batchesQueued
+	}
+	return make(chan delivery, batches)
+}
+
 func (p *pipeline) start(ctx context.Context) {
 	ctx, p.cancel = context.WithCancel(ctx)
 	p.group, ctx = errgroup.WithContext(ctx)
-	p.budget, p.running, p.done = semaphore.NewWeighted(bytesAhead), map[*stretch]bool{}, make(chan struct{})
+	p.fetchRoom, p.running, p.done = semaphore.NewWeighted(bytesAhead), map[*stretch]bool{}, make(chan struct{})
 	ahead := jobsAhead
 	if p.limited {
 		ahead = 0
 	}
-	p.queue, p.streams = make(chan *stretch, ahead), make(chan chan arrow.RecordBatch, ahead+p.workers)
-	var shared chan arrow.RecordBatch
+	p.queue, p.streams = make(chan *stretch, ahead), make(chan chan delivery, ahead+p.workers)
+	var shared chan delivery
 	if !p.ordered {
-		shared = make(chan arrow.RecordBatch, 2*p.workers)
+		shared = p.newStream(2 * p.workers)
 		p.streams <- shared
 	}
 	p.spawn(func() error { return p.dispatch(ctx, shared) })
@@ -132,7 +149,7 @@ func (p *pipeline) start(ctx context.Context) {
 		defer close(p.done)
 		p.err = p.group.Wait()
 		for s := range p.queue {
-			s.job.release()
+			s.release()
 		}
 		if close(p.streams); shared != nil {
 			close(shared)
@@ -155,10 +172,12 @@ func (p *pipeline) next(ctx context.Context) (arrow.RecordBatch, error) {
 	if p.done == nil {
 		p.start(ctx)
 	}
-	for {
+	p.current.Release()
+	for p.current = nil; ; {
 		if p.stream != nil {
-			if batch, ok := <-p.stream; ok && batch != nil {
-				return batch, nil
+			if d, ok := <-p.stream; ok && d.batch != nil {
+				p.current = d.lease
+				return d.batch, nil
 			} else if !ok {
 				// The shared stream has ended, or a job has failed.
 				<-p.done
@@ -181,8 +200,8 @@ func (p *pipeline) stop() {
 	<-p.done
 	for ; p.stream != nil || len(p.streams) > 0; p.stream = <-p.streams {
 		for len(p.stream) > 0 {
-			if batch := <-p.stream; batch != nil {
-				batch.Release()
+			if d := <-p.stream; d.batch != nil {
+				d.batch.Release()
 			}
 		}
 	}
@@ -193,6 +212,7 @@ type plannedSplit struct {
 	query *query
 	split scan.Split
 	err   error
+	lease *budget.Lease // once it has been admitted
 }
 
 func (p *pipeline) splits(ctx context.Context) iter.Seq[plannedSplit] {
@@ -216,7 +236,7 @@ func (p *pipeline) splits(ctx context.Context) iter.Seq[plannedSplit] {
 }
 
 // dispatch turns the scan into jobs, and starts their fetches.
-func (p *pipeline) dispatch(ctx context.Context, shared chan arrow.RecordBatch) error {
+func (p *pipeline) dispatch(ctx context.Context, shared chan delivery) error {
 	defer close(p.queue)
 	window := ordered.Window{Start: filesAhead, Max: filesAhead}
 	if p.limited {
@@ -226,10 +246,12 @@ func (p *pipeline) dispatch(ctx context.Context, shared chan arrow.RecordBatch) 
 		if s.err != nil {
 			return nil, s.err
 		}
-		return s.query.open(ctx, s.split)
+		return s.query.open(ctx, s.split, s.lease)
 	}
-	for file, err := range ordered.Map(ctx, p.splits(ctx), window, open) {
-		if err != nil {
+	var gate openGate
+	admit := func(s *plannedSplit, alone bool) bool { return p.account == nil || gate.admit(ctx, s, alone) }
+	for file, err := range ordered.MapAdmitted(ctx, p.splits(ctx), window, admit, open) {
+		if gate.pass(); err != nil {
 			return err
 		} else if file == nil {
 			continue
@@ -237,14 +259,42 @@ func (p *pipeline) dispatch(ctx context.Context, shared chan arrow.RecordBatch) 
 		for i := 0; i < len(file.parts) && err == nil; i++ {
 			err = p.enqueue(ctx, file.parts[i], shared)
 		}
-		if file.source.Release(); err != nil {
+		if file.release(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *pipeline) enqueue(ctx context.Context, part *part, shared chan arrow.RecordBatch) error {
+// openGate keeps the files that are opened ahead within their part of a budget.
+type openGate struct {
+	costs []int64 // of each that is pending
+	total int64
+}
+
+func (g *openGate) admit(ctx context.Context, s *plannedSplit, alone bool) bool {
+	var cost int64
+	if q := s.query; s.err == nil {
+		if cost = q.openCost(s.split); alone {
+			s.lease, s.err = q.leaseFor(ctx, s.split)
+		} else if g.total+cost > q.openAheadBytes() {
+			return false
+		} else if s.lease = q.account.TryAhead(cost); s.lease == nil {
+			return false
+		}
+	}
+	g.costs, g.total = append(g.costs, cost), g.total+cost
+	return true
+}
+
+// pass notes that the oldest file is no longer pending.
+func (g *openGate) pass() {
+	if len(g.costs) > 0 {
+		g.costs, g.total = g.costs[1:], g.total-g.costs[0]
+	}
+}
+
+func (p *pipeline) enqueue(ctx context.Context, part *part, shared chan delivery) error {
 	if part.skipIfNarrowed() {
 		return nil
 	}
@@ -253,12 +303,12 @@ func (p *pipeline) enqueue(ctx context.Context, part *part, shared chan arrow.Re
 		return err
 	}
 	if j.out = shared; p.ordered {
-		j.out = make(chan arrow.RecordBatch, orderedBatchesAhead)
+		j.out = p.newStream(orderedBatchesAhead)
 		err = send(ctx, p.streams, j.out)
 	}
 	// The rows are on offer before a worker has them. Otherwise the others could
 	// find the queue closed and nothing to take, and leave that one alone.
-	s := &stretch{j, 0, j.Rows}
+	s := &stretch{job: j, end: j.Rows}
 	if p.track(s, true); err == nil {
 		err = send(ctx, p.queue, s)
 	}

@@ -1,9 +1,7 @@
 package reader
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/serac-go/serac/internal/fetch"
 	"github.com/serac-go/serac/internal/format"
@@ -13,9 +11,10 @@ import (
 type part struct {
 	*openFile
 	format.Group
-	request format.Request
-	bytes   int64 // that the request needs
-	plan    fetch.Plan
+	request  format.Request
+	bytes    int64 // that the request needs
+	rowBytes int64 // once decoded, by the file's estimate
+	plan     fetch.Plan
 	// window is how many rows to decode at a time.
 	window int
 }
@@ -32,10 +31,10 @@ func (p *part) layOut(ctx context.Context) (err error) {
 	var decoded int64
 	p.request.Columns = p.stored
 	p.plan, p.bytes, decoded, err = p.planFor(ctx, p.request)
-	rowBytes := decoded/p.Rows + 1
-	p.window = int(min(int64(p.batchSize), max(maxBatchBytes/rowBytes, 1)))
-	if p.batchSize == defaultBatchSize {
-		p.window = min(p.window, int(max(cachedBatchBytes/rowBytes, minCachedRows)))
+	p.rowBytes = decoded/p.Rows + 1
+	p.window = int(min(int64(p.batchSize), max(p.batchBytes()/p.rowBytes, 1)))
+	if !p.sized {
+		p.window = min(p.window, int(max(cachedBatchBytes/p.rowBytes, minCachedRows)))
 	}
 	return err
 }
@@ -50,7 +49,7 @@ func (p *part) planFor(ctx context.Context, req format.Request) (plan fetch.Plan
 	for _, r := range ranges {
 		bytes += r.Length
 	}
-	plan, err = p.source.Plan(ranges)
+	plan, err = p.source.Plan(ranges, len(req.Columns))
 	return plan, bytes, decoded, err
 }
 
@@ -83,16 +82,4 @@ func (p *part) skipIfNarrowed() bool {
 		p.skip()
 	}
 	return skipped
-}
-
-// nextWindow returns the first rows of p from start on, and before end, that are
-// worth decoding. The count is 0 if there are none.
-func (p *part) nextWindow(start, end int64) (int64, int) {
-	i, _ := slices.BinarySearchFunc(p.request.Spans, start, func(s format.Span, row int64) int { return cmp.Compare(s.End-1, row) })
-	if i == len(p.request.Spans) {
-		return end, 0
-	}
-	span := p.request.Spans[i]
-	start = min(max(start, span.Start), end)
-	return start, int(min(int64(p.window), min(span.End, end)-start))
 }

@@ -13,10 +13,13 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/iceberg-go"
 
+	"github.com/serac-go/serac/internal/budget"
 	"github.com/serac-go/serac/internal/column"
 	"github.com/serac-go/serac/internal/kernel"
+	"github.com/serac-go/serac/internal/private"
 	"github.com/serac-go/serac/internal/schema"
 	"github.com/serac-go/serac/io"
+	"github.com/serac-go/serac/limits"
 	"github.com/serac-go/serac/manifest"
 )
 
@@ -42,49 +45,60 @@ func positionColumns() (inputs []*input, mapping iceberg.NameMapping) {
 // deleteQuery returns a query for the given columns of delete files.
 func (q *query) deleteQuery(inputs []*input, mapping iceberg.NameMapping) *query {
 	cfg := *q.config
-	cfg.batchSize, cfg.narrowed = defaultBatchSize, new(narrowings)
+	cfg.batchSize, cfg.sized, cfg.narrowed = defaultBatchSize, false, new(narrowings)
 	deletes := newQuery(&cfg, q.io, inputs, mapping)
 	deletes.ofDeletes = true
 	return deletes
 }
 
-func (q *query) readPositionDeletes(ctx context.Context, file *manifest.DataFile) (mergeFunc, error) {
-	bitmaps := map[string]*roaring64.Bitmap{}
-	var err error
+// positionSet is what one delete file deletes, by data file.
+type positionSet struct {
+	bitmaps map[string]*roaring64.Bitmap
+	lease   *budget.Lease
+	size    int64 // that lease has been charged
+}
+
+// bitmapBytes allows for the containers' headers and spare capacity.
+func bitmapBytes(b *roaring64.Bitmap) int64 { return 256 + int64(b.GetSizeInBytes())*3/2 }
+
+func (set *positionSet) grow(bytes int64) error {
+	set.size += bytes
+	return set.lease.Grow(bytes)
+}
+
+func (q *query) readPositions(ctx context.Context, file *manifest.DataFile) (*positionSet, error) {
+	set := &positionSet{bitmaps: map[string]*roaring64.Bitmap{}, lease: q.account.Take(budget.Shared)}
 	if file.IsDeletionVector() {
-		bitmaps[file.ReferencedDataFile], err = q.readDeletionVector(ctx, file)
-	} else {
-		err = q.deleteQuery(positionColumns()).readDeleteFile(ctx, file, func(arrays []arrow.ArrayData, _ int) error {
-			return addPositions(bitmaps, arrays[0], arrays[1])
-		})
+		return set, q.readDeletionVector(ctx, file, set)
 	}
-	return func(s *deleteScope) {
-		for path, bitmap := range bitmaps {
+	return set, q.deleteQuery(positionColumns()).readDeleteFile(ctx, file, func(arrays []arrow.ArrayData, _ int) error {
+		return set.add(arrays[0], arrays[1])
+	})
+}
+
+func (q *query) readPositionDeletes(ctx context.Context, file *manifest.DataFile) (deleteContents, error) {
+	set, err := q.readPositions(ctx, file)
+	return deleteContents{set.lease, func(s *deleteScope) int64 {
+		for path, bitmap := range set.bitmaps {
 			s.positions[path] = append(s.positions[path], deletedPositions{file.SequenceNumber, bitmap})
 		}
-	}, err
+		return set.size
+	}}, err
 }
 
-// CoveredFiles reads a position delete file, and returns the paths of the data
-// files that it deletes rows of, in order.
-func CoveredFiles(ctx context.Context, fileIO *io.FileIO, deletes *manifest.DataFile) ([]string, error) {
-	if fileIO == nil || deletes == nil || deletes.Content != manifest.PositionDeletes || deletes.Partition == nil {
-		return nil, errors.New("covered files: it needs a FileIO and a position delete file")
+func init() {
+	private.CoveredFiles = func(ctx context.Context, fileIO, deletes any) ([]string, error) {
+		cfg, err := newConfig(nil)
+		if err != nil {
+			return nil, err
+		}
+		q := newQuery(cfg, private.As[*io.FileIO](fileIO), nil, nil)
+		set, err := q.readPositions(ctx, private.As[*manifest.DataFile](deletes))
+		return slices.Sorted(maps.Keys(set.bitmaps)), err
 	}
-	cfg, err := newConfig(nil)
-	if err != nil {
-		return nil, err
-	}
-	merge, err := newQuery(cfg, fileIO, nil, nil).readPositionDeletes(ctx, deletes)
-	if err != nil {
-		return nil, err
-	}
-	scope := deleteScope{positions: map[string][]deletedPositions{}}
-	merge(&scope)
-	return slices.Sorted(maps.Keys(scope.positions)), nil
 }
 
-func addPositions(bitmaps map[string]*roaring64.Bitmap, pathData, positionData arrow.ArrayData) error {
+func (set *positionSet) add(pathData, positionData arrow.ArrayData) error {
 	if pathData.NullN() > 0 || positionData.NullN() > 0 {
 		return errors.New("a path or a position is null")
 	}
@@ -97,18 +111,36 @@ func addPositions(bitmaps map[string]*roaring64.Bitmap, pathData, positionData a
 				return fmt.Errorf("it deletes position %d", int64(positions[end]))
 			}
 		}
-		if bitmaps[string(path)] == nil {
-			bitmaps[string(path)] = roaring64.New()
+		if err := set.addRun(path, positions[start:end]); err != nil {
+			return err
 		}
-		bitmaps[string(path)].AddMany(positions[start:end])
 	}
 	return nil
 }
 
+func (set *positionSet) addRun(path []byte, positions []uint64) error {
+	bitmap, before := set.bitmaps[string(path)], -int64(len(path))
+	if bitmap == nil {
+		bitmap = roaring64.New()
+		set.bitmaps[string(path)] = bitmap
+	} else if set.lease != nil {
+		before = bitmapBytes(bitmap)
+	}
+	if bitmap.AddMany(positions); set.lease == nil {
+		return nil
+	}
+	return set.grow(bitmapBytes(bitmap) - before)
+}
+
 // readDeletionVector reads exactly the range that the manifest gives. Some
 // writers' vectors are in files with no Puffin footer.
-func (q *query) readDeletionVector(ctx context.Context, file *manifest.DataFile) (*roaring64.Bitmap, error) {
+func (q *query) readDeletionVector(ctx context.Context, file *manifest.DataFile, set *positionSet) error {
 	in := q.io.NewInputFileWithLength(file.Path, file.Size)
+	if err := limits.BlockBytes.Check(file.ContentSize); err != nil {
+		return fileError(file, in.Location(), fmt.Errorf("the deletion vector of %d bytes is %w", file.ContentSize, err))
+	} else if err := set.grow(vectorFactor * max(file.ContentSize, 0)); err != nil {
+		return fileError(file, in.Location(), err)
+	}
 	var blob []byte
 	// Memory follows the bytes that arrive, not the size on record.
 	for step := int64(16 << 20); int64(len(blob)) < file.ContentSize; {
@@ -121,15 +153,16 @@ func (q *query) readDeletionVector(ctx context.Context, file *manifest.DataFile)
 			err = fmt.Errorf("it ends within the deletion vector at offset %d", file.ContentOffset)
 		}
 		if err != nil {
-			return nil, fileError(file, in.Location(), err)
+			return fileError(file, in.Location(), err)
 		}
 	}
 	q.counts.deleteFiles.Add(1)
 	bitmap, err := decodeDeletionVector(blob)
 	if err != nil {
-		return nil, fileError(file, in.Location(), fmt.Errorf("the deletion vector at offset %d %w", file.ContentOffset, err))
+		return fileError(file, in.Location(), fmt.Errorf("the deletion vector at offset %d %w", file.ContentOffset, err))
 	}
-	return bitmap, nil
+	set.bitmaps[file.ReferencedDataFile] = bitmap
+	return nil
 }
 
 // markDeletedPositions sets the bits of the selected rows that are deleted by

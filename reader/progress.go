@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/serac-go/serac/internal/operation"
 	"github.com/serac-go/serac/internal/ordered"
-	"github.com/serac-go/serac/observe"
 	"github.com/serac-go/serac/scan"
 )
 
@@ -26,7 +26,7 @@ func (c *config) reportProgress(ctx context.Context, measure func(context.Contex
 	if c.report == nil {
 		return func(bool) {}
 	}
-	ctx, cancel := context.WithCancel(observe.Without(ctx)) // or the plan would count twice
+	ctx, cancel := context.WithCancel(operation.Unobserved(ctx)) // or the plan would count twice
 	stopped, total := make(chan struct{}), int64(-1)
 	go func() {
 		var err error // the reader meets any that matters itself
@@ -59,7 +59,7 @@ func (c *config) reportProgress(ctx context.Context, measure func(context.Contex
 
 func rowsOfScan(s *scan.Scan) func(context.Context) (int64, error) {
 	return func(ctx context.Context) (rows int64, _ error) {
-		for file, err := range s.Count(nil).KeepStats().Files(ctx) {
+		for file, err := range s.Counters(nil).KeepStats().Files(ctx) {
 			if err != nil {
 				return 0, err
 			}

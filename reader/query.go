@@ -38,6 +38,8 @@ type query struct {
 	// column, and their recorded row counts are not to be trusted.
 	ofDeletes bool
 
+	appetite appetite
+
 	mu          sync.Mutex
 	inputs      map[*schema.Field]*input
 	filters     map[expr.Expr]*filter

@@ -9,8 +9,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/serac-go/serac/internal/operation"
 	"github.com/serac-go/serac/internal/ordered"
-	"github.com/serac-go/serac/observe"
 	"github.com/serac-go/serac/scan"
 )
 
@@ -53,11 +53,14 @@ func newReader(ctx context.Context, cfg *config, out output, maxRows func() (int
 
 // begin starts the work, and sets r.end.
 func (r *Reader) begin() {
-	var end observe.End
-	r.ctx, end = observe.Start(r.ctx, "serac.read", slog.String("table", r.table))
+	var end operation.End
+	r.ctx, end = operation.Start(r.ctx, "serac.read", slog.String("table", r.table))
 	stopProgress := r.reportProgress(r.ctx, r.measure)
 	r.end = func(finished bool) {
 		r.stop()
+		if r.account.Close(); r.ownDeletes {
+			r.deletes.clear()
+		}
 		stopProgress(finished)
 		end(r.err, r.counts.Attrs()...)
 	}
@@ -95,6 +98,8 @@ func (r *Reader) safePull() (batch arrow.RecordBatch, err error) {
 	if r.end == nil {
 		r.begin()
 	}
+	r.account.Asking(true)
+	defer r.account.Asking(false)
 	return r.next(r.ctx)
 }
 

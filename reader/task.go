@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/serac-go/serac/internal/budget"
 	"github.com/serac-go/serac/internal/fetch"
 	"github.com/serac-go/serac/io"
 	"github.com/serac-go/serac/scan"
@@ -51,7 +52,8 @@ type partCursor struct {
 	splits []scan.Split
 
 	file    *openFile
-	parts   []*part // left in file
+	parts   []*part       // left in file
+	lease   *budget.Lease // for data and the batcher
 	data    *fetch.Data
 	batcher batcher
 	row     int64 // in the batcher's part
@@ -74,7 +76,7 @@ func (c *partCursor) next(ctx context.Context) (arrow.RecordBatch, error) {
 func (c *partCursor) advance(ctx context.Context) (start int64, count int, err error) {
 	for err = ctx.Err(); err == nil; {
 		if p := c.batcher.part; p != nil {
-			if start, count = p.nextWindow(c.row, p.Rows); count > 0 {
+			if start, count = c.batcher.nextWindow(c.row, p.Rows); count > 0 {
 				c.row = start + int64(count)
 				return start, count, nil
 			}
@@ -85,11 +87,7 @@ func (c *partCursor) advance(ctx context.Context) (start int64, count int, err e
 		case len(c.parts) > 0:
 			err = c.nextPart(ctx)
 		case len(c.splits) > 0:
-			c.close()
-			if c.file, err = c.query.open(ctx, c.splits[0]); c.file != nil {
-				c.parts = c.file.parts
-			}
-			c.splits = c.splits[1:]
+			err = c.nextFile(ctx)
 		default:
 			return 0, 0, nil
 		}
@@ -97,29 +95,47 @@ func (c *partCursor) advance(ctx context.Context) (start int64, count int, err e
 	return 0, 0, err
 }
 
+func (c *partCursor) nextFile(ctx context.Context) error {
+	c.close()
+	split := c.splits[0]
+	c.splits = c.splits[1:]
+	lease, err := c.query.leaseFor(ctx, split)
+	if err != nil {
+		return err
+	}
+	if c.file, err = c.query.open(ctx, split, lease); c.file != nil {
+		c.parts = c.file.parts
+	}
+	return err
+}
+
 func (c *partCursor) nextPart(ctx context.Context) (err error) {
 	c.closePart()
 	p := c.parts[0]
+	if c.lease, err = p.lease(ctx); err != nil {
+		return err
+	}
 	if c.data, err = p.fetch(ctx); err != nil {
 		return p.wrap(err)
 	}
 	c.parts, c.row = c.parts[1:], 0
-	return c.batcher.start(ctx, p, c.data)
+	return c.batcher.start(ctx, p, c.data, c.lease, false)
 }
 
 func (c *partCursor) closePart() {
 	c.batcher.finish()
 	if c.data != nil {
 		c.data.Release()
-		c.data = nil
 	}
+	c.lease.Release()
+	c.data, c.lease = nil, nil
 }
 
 // close frees what the cursor holds of its current file.
 func (c *partCursor) close() {
 	c.closePart()
 	if c.file != nil {
-		c.file.source.Release()
+		c.file.release()
 		c.file = nil
 	}
 }

@@ -1,11 +1,11 @@
 package reader
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
+	"github.com/serac-go/serac/internal/budget"
 	"github.com/serac-go/serac/internal/fetch"
 	"github.com/serac-go/serac/internal/ordered"
 )
@@ -15,7 +15,7 @@ type job struct {
 	*part
 	// out takes the job's batches. If it is the job's own, a nil batch marks a
 	// successful end, and it is closed when the job is released.
-	out chan arrow.RecordBatch
+	out chan delivery
 
 	fetched chan struct{} // closed once data or err is set
 	data    *fetch.Data
@@ -23,17 +23,22 @@ type job struct {
 
 	refs    atomic.Int32
 	unspend func()
+	paid    *budget.Lease
 }
 
-// newJob starts to fetch a part, once the budget allows.
+// newJob starts to fetch a part, once there is room.
 func (p *pipeline) newJob(ctx context.Context, part *part) (*job, error) {
 	cost := min(part.plan.Bytes(), bytesAhead)
-	if err := p.budget.Acquire(ctx, cost); err != nil {
+	if err := p.fetchRoom.Acquire(ctx, cost); err != nil {
 		return nil, err
 	}
-	j := &job{part: part, fetched: make(chan struct{}), unspend: func() { p.budget.Release(cost) }}
+	lease, err := part.lease(ctx)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{part: part, fetched: make(chan struct{}), paid: lease, unspend: func() { p.fetchRoom.Release(cost) }}
 	j.refs.Store(1)
-	part.source.Retain()
+	part.retain()
 	fetchPart := func() {
 		defer close(j.fetched)
 		defer ordered.Recover(&j.err)
@@ -54,7 +59,8 @@ func (j *job) release() {
 	if <-j.fetched; j.data != nil {
 		j.data.Release()
 	}
-	j.source.Release()
+	j.openFile.release()
+	j.paid.Release()
 	if j.unspend(); j.ordered {
 		close(j.out)
 	}
@@ -65,6 +71,13 @@ func (j *job) release() {
 type stretch struct {
 	job       *job
 	next, end int64
+	// extra pays for the second decoder of a stretch that has been stolen.
+	extra *budget.Lease
+}
+
+func (s *stretch) release() {
+	s.extra.Release()
+	s.job.release()
 }
 
 // work decodes jobs until there are none, and then helps with those that other
@@ -86,16 +99,17 @@ func (p *pipeline) work(ctx context.Context) error {
 
 func (p *pipeline) decode(ctx context.Context, b *batcher, s *stretch) error {
 	j := s.job
-	defer j.release()
+	defer s.release()
 	defer p.track(s, false)
 	if <-j.fetched; j.err != nil {
 		return j.wrap(j.err)
 	}
 	defer b.finish()
-	if err := b.start(ctx, j.part, j.data); err != nil {
+	lease := cmp.Or(s.extra, j.paid)
+	if err := b.start(ctx, j.part, j.data, lease, s.extra != nil); err != nil {
 		return err
 	}
-	for start, count := p.claim(s); count > 0; start, count = p.claim(s) {
+	for start, count := p.claim(b, s); count > 0; start, count = p.claim(b, s) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -105,13 +119,14 @@ func (p *pipeline) decode(ctx context.Context, b *batcher, s *stretch) error {
 		} else if batch == nil {
 			continue
 		}
-		if err := send(ctx, j.out, batch); err != nil {
+		lease.Retain()
+		if err := send(ctx, j.out, delivery{batch, lease}); err != nil {
 			batch.Release()
 			return err
 		}
 	}
 	if p.ordered {
-		return send(ctx, j.out, nil)
+		return send(ctx, j.out, delivery{})
 	}
 	return nil
 }
@@ -127,10 +142,10 @@ func (p *pipeline) track(s *stretch, running bool) {
 }
 
 // claim takes the next window of a stretch.
-func (p *pipeline) claim(s *stretch) (start int64, count int) {
+func (p *pipeline) claim(b *batcher, s *stretch) (start int64, count int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	start, count = s.job.nextWindow(s.next, s.end)
+	start, count = b.nextWindow(s.next, s.end)
 	s.next = start + int64(count)
 	return start, count
 }
@@ -153,7 +168,12 @@ func (p *pipeline) steal() *stretch {
 		return nil
 	}
 	middle := longest.next + windows/2*int64(longest.job.window)
-	stolen := &stretch{longest.job, middle, longest.end}
+	stolen := &stretch{job: longest.job, next: middle, end: longest.end}
+	if p.account != nil {
+		if stolen.extra = p.account.TryAhead(stolen.job.decodeCost()); stolen.extra == nil {
+			return nil
+		}
+	}
 	longest.end, p.running[stolen] = middle, true
 	stolen.job.refs.Add(1)
 	return stolen

@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/iceberg-go"
 
+	"github.com/serac-go/serac/internal/private"
 	"github.com/serac-go/serac/internal/props"
 	"github.com/serac-go/serac/internal/schema"
 	"github.com/serac-go/serac/manifest"
@@ -156,11 +157,12 @@ func (p *planner) groupingKey(manifests []*manifest.File) *table.Spec {
 		specs = []*table.Spec{p.table.Spec()}
 	}
 	newest := slices.MaxFunc(specs, func(a, b *table.Spec) int { return cmp.Compare(a.ID(), b.ID()) })
-	return newest.Subset(func(position int) bool {
+	shared := func(position int) bool {
 		field := newest.Iceberg().Field(position)
 		_, void := field.Transform.(iceberg.VoidTransform)
 		source := p.bound.groupedBy.Find(field.SourceID())
 		return !void && source != nil && schema.TypeOf(newest.Type(position)).Kind != schema.Unknown &&
 			!slices.ContainsFunc(specs, func(spec *table.Spec) bool { return positionOf(spec, field) < 0 || retyped(p.table, spec, source) })
-	})
+	}
+	return private.As[*table.Spec](private.SubsetOfSpec(newest, shared))
 }

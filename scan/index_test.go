@@ -39,7 +39,7 @@ func TestAWarmCacheKeepsTheSameFiles(t *testing.T) {
 		} {
 			var counters scan.Counters
 			var got []int
-			for _, split := range splits(t, scan.New(tbl).Where(c.filter).Count(&counters)) {
+			for _, split := range splits(t, scan.New(tbl).Where(c.filter).Counters(&counters)) {
 				got = append(got, slices.Index(paths, split.File.Path))
 			}
 			if slices.Sort(got); !slices.Equal(got, c.want) || counters.FilesSkipped.Load() != int64(len(paths)-len(c.want)) {

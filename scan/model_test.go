@@ -22,7 +22,7 @@ func TestPlansGiveTheModelsRows(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := tabletest.NewRandom(seed)
 			tb := r.Table(t, tabletest.History{Deletes: seed%4 > 0, Evolution: seed%3 > 0, Stubs: true, Rows: 6})
-			base := newScan(t, tb).Count(&c).SplitSize(300 + r.Int64N(2000)).Workers(1 + r.IntN(3))
+			base := newScan(t, tb).Counters(&c).SplitSize(300 + r.Int64N(2000)).Workers(1 + r.IntN(3))
 			for range 6 {
 				s, q, columns := base, tabletest.Query{Select: []string{"_file", "_pos"}}, tb.Schema
 				if r.OneIn(3) {

@@ -10,10 +10,10 @@ import (
 	"slices"
 
 	"github.com/serac-go/serac/expr"
+	"github.com/serac-go/serac/internal/operation"
 	"github.com/serac-go/serac/internal/predicate"
 	"github.com/serac-go/serac/internal/schema"
 	"github.com/serac-go/serac/manifest"
-	"github.com/serac-go/serac/observe"
 )
 
 // Tasks plans the scan, and yields each task as soon as it is full. The order
@@ -52,7 +52,7 @@ func planned[T any](ctx context.Context, s *Scan, open func(*planner, func(T) bo
 		}
 		if err == nil {
 			table, id := p.bound.request.table, p.bound.request.snapshotID
-			ctx, end := observe.Start(ctx, "serac.plan", slog.String("table", table), slog.Int64("snapshot", id))
+			ctx, end := operation.Start(ctx, "serac.plan", slog.String("table", table), slog.Int64("snapshot", id))
 			err = p.plan(ctx, out)
 			err = cmp.Or(err, cancelled)
 			end(err, p.counts.Attrs()...)

@@ -38,7 +38,7 @@ func TestALimitStopsPlanningOnlyOnceItsRowsAreCertain(t *testing.T) {
 	s := newScan(t, tb)
 	for limit, want := range map[int64]int{0: 0, 1: 1, 2: 1, 3: 2, 1000: manyManifests} {
 		var c scan.Counters
-		if got := len(splits(t, s.Limit(limit).Count(&c))); got != want || c.ManifestsRead.Load() > int64(2*want) {
+		if got := len(splits(t, s.Limit(limit).Counters(&c))); got != want || c.ManifestsRead.Load() > int64(2*want) {
 			t.Errorf("limit %d: %d files from %d manifests, want %d files", limit, got, c.ManifestsRead.Load(), want)
 		}
 	}
@@ -66,7 +66,7 @@ func TestTheOrderDoesNotDependOnWorkers(t *testing.T) {
 
 func TestBreakingOutStopsTheWork(t *testing.T) {
 	var c scan.Counters
-	for _, err := range newScan(t, tableOfManifests(t, 200)).Workers(2).Lookback(1).Count(&c).Tasks(t.Context()) {
+	for _, err := range newScan(t, tableOfManifests(t, 200)).Workers(2).Lookback(1).Counters(&c).Tasks(t.Context()) {
 		if err != nil {
 			t.Error(err)
 		}

@@ -17,7 +17,7 @@ func TestPruningAtEachLevel(t *testing.T) {
 	tb.Commit(early, late, march)
 
 	var c scan.Counters
-	checkFiles(t, newScan(t, tb).Count(&c), "at >= '2024-01-01' AND at < '2024-02-15'", early)
+	checkFiles(t, newScan(t, tb).Counters(&c), "at >= '2024-01-01' AND at < '2024-02-15'", early)
 	got := [...]int64{c.ManifestsRead.Load(), c.ManifestsSkipped.Load(), c.FilesKept.Load(), c.FilesSkipped.Load(), c.Tasks.Load()}
 	if want := [...]int64{1, 1, 1, 3, 1}; got != want {
 		t.Errorf("manifests read and skipped, files kept and skipped, and tasks are %d, want %d", got, want)

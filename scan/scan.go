@@ -166,8 +166,8 @@ func (s *Scan) Workers(n int) *Scan {
 	return s.refine(func(s *Scan) error { return setAtLeast(&s.workers, n, 1, "number of workers") })
 }
 
-// Count adds to c what planning reads and skips, each time that it runs.
-func (s *Scan) Count(c *Counters) *Scan {
+// Counters adds to c what planning reads and skips, each time that it runs.
+func (s *Scan) Counters(c *Counters) *Scan {
 	return s.refine(func(s *Scan) error {
 		s.counters = c
 		return nil
@@ -194,8 +194,8 @@ func (s *Scan) Schema() (*iceberg.Schema, error) {
 // Predicate returns the scan's filter.
 func (s *Scan) Predicate() expr.Expr { return s.filter }
 
-// Version returns the snapshot that the scan is of, which is nil for an empty table.
-func (s *Scan) Version() (*snapshot.Snapshot, error) {
+// ResolveSnapshot returns the snapshot that the scan is of, which is nil for an empty table.
+func (s *Scan) ResolveSnapshot() (*snapshot.Snapshot, error) {
 	b, err := s.bind()
 	if err != nil {
 		return nil, err

@@ -48,7 +48,7 @@ func (s *Scan) Skipped(ctx context.Context) iter.Seq2[Skip, error] {
 }
 
 func (s *Scan) skipped(ctx context.Context, yield func(Skip) bool) error {
-	p, err := s.Count(nil).newPlanner()
+	p, err := s.Counters(nil).newPlanner()
 	if err != nil || p.bound.snapshot == nil {
 		return err
 	} else if s.increment != nil {

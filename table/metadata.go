@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -13,6 +12,7 @@ import (
 	"github.com/serac-go/serac/internal/codec"
 	"github.com/serac-go/serac/internal/lenient"
 	"github.com/serac-go/serac/internal/schema"
+	"github.com/serac-go/serac/limits"
 	"github.com/serac-go/serac/snapshot"
 )
 
@@ -42,16 +42,12 @@ type metadataJSON struct {
 }
 
 func (t *Table) parse(data []byte) (err error) {
-	// Writers name compressed files in several ways, so the contents decide.
-	if bytes.HasPrefix(data, []byte{0x1F, 0x8B}) {
-		data, err = codec.Gzip.DecodeAll(nil, data)
-	} else if bytes.HasPrefix(data, []byte{0x28, 0xB5, 0x2F, 0xFD}) {
-		data, err = codec.Zstd.DecodeAll(nil, data)
+	if err := limits.MetadataBytes.Check(int64(len(data))); err != nil {
+		return fmt.Errorf("its %d bytes are %w", len(data), err)
 	}
-	if err != nil {
+	if data, err = codec.MetadataText(data); err != nil {
 		return err
 	}
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
 	var doc metadataJSON
 	if err := json.Unmarshal(data, &doc); err != nil {
 		// A later version may well fail to parse, and its number is the cause.

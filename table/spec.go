@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/iceberg-go"
 
+	"github.com/serac-go/serac/internal/private"
 	"github.com/serac-go/serac/internal/schema"
 	"github.com/serac-go/serac/internal/transform"
 )
@@ -42,9 +43,13 @@ func (s *Spec) Unpartitioned() bool {
 	return true
 }
 
-// Subset returns a spec of the fields whose positions keep accepts. It is none of
+func init() {
+	private.SubsetOfSpec = func(s any, keep func(int) bool) any { return private.As[*Spec](s).subset(keep) }
+}
+
+// subset returns a spec of the fields whose positions keep accepts. It is none of
 // the table's, and has the id -1.
-func (s *Spec) Subset(keep func(position int) bool) *Spec {
+func (s *Spec) subset(keep func(position int) bool) *Spec {
 	subset := &Spec{}
 	var fields []iceberg.PartitionField
 	for i, field := range s.spec.Fields() {

@@ -17,11 +17,11 @@ import (
 	"github.com/serac-go/serac/internal/props"
 	"github.com/serac-go/serac/internal/redact"
 	"github.com/serac-go/serac/internal/transient"
+	"github.com/serac-go/serac/limits"
 )
 
 const (
 	requestTimeout = time.Minute
-	maxAnswer      = 1 << 30
 )
 
 // session makes authenticated requests of a catalog.
@@ -142,9 +142,11 @@ func (s *session) exchange(request *http.Request, result any) (http.Header, erro
 		return nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	answer, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
+	answer, err := io.ReadAll(io.LimitReader(response.Body, limits.MetadataBytes.Get()+1))
 	if err != nil {
 		return nil, err
+	} else if err := limits.MetadataBytes.Check(int64(len(answer))); err != nil {
+		return nil, fmt.Errorf("%s %s: the answer's size is %w", request.Method, request.URL, err)
 	}
 	if response.StatusCode/100 != 2 {
 		return nil, newStatusError(request, response, answer)

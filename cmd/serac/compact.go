@@ -96,7 +96,7 @@ func (f *compactFlags) dryRun(cmd *cobra.Command, name string, opts []compact.Op
 		for _, file := range g.Files() {
 			replaced[file.Path], removed = true, append(removed, file.Size)
 		}
-		added = append(added, g.Estimate()...)
+		added = append(added, g.EstimatedSizes()...)
 	}
 	for split, err := range scan.New(tbl).Ref(f.branch).Files(cmd.Context()) {
 		if err != nil {

@@ -71,7 +71,7 @@ func (f *compactFlags) options(cmd *cobra.Command) ([]compact.Option, error) {
 	opts := []compact.Option{compact.WithBranch(f.branch)}
 	for _, name := range f.named {
 		if flag := cmd.Flags().Lookup(name); flag.Changed {
-			opts = append(opts, compact.Set(name, flag.Value.String()))
+			opts = append(opts, compact.WithOption(name, flag.Value.String()))
 		}
 	}
 	for _, clause := range f.filters {

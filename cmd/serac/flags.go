@@ -97,7 +97,7 @@ func (f *scanFlags) open(cmd *cobra.Command, location string) (*scan.Scan, error
 	if err != nil {
 		return nil, err
 	}
-	s, given := scan.New(tbl).Count(&f.counters), cmd.Flags().Changed
+	s, given := scan.New(tbl).Counters(&f.counters), cmd.Flags().Changed
 	if given("select") {
 		s = s.Select(splitColumns(strings.Join(f.columns, ","))...)
 	}

@@ -101,7 +101,7 @@ func inspectSnapshots(_ context.Context, s *scan.Scan, l *listing) error {
 
 // inspectAncestors lists only the snapshots that lead to the scan's own.
 func inspectAncestors(_ context.Context, s *scan.Scan, l *listing) error {
-	snap, err := s.Version()
+	snap, err := s.ResolveSnapshot()
 	ancestors := slices.Collect(s.Table().History().Ancestors(snap))
 	slices.Reverse(ancestors)
 	listSnapshots(l, s.Table().History(), ancestors)
@@ -138,7 +138,7 @@ func inspectRefs(_ context.Context, s *scan.Scan, l *listing) error {
 
 func inspectManifests(ctx context.Context, s *scan.Scan, l *listing) error {
 	l.start("manifest", "content", "spec", "sequence", "snapshot", "added", "existing", "deleted", "bytes", "path")
-	snap, err := s.Version()
+	snap, err := s.ResolveSnapshot()
 	if err != nil || snap == nil {
 		return err
 	}

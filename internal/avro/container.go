@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"math"
 	"sync"
 
 	"github.com/serac-go/serac/internal/codec"
+	"github.com/serac-go/serac/limits"
 )
 
 const (
@@ -60,11 +62,19 @@ func (h *Header) MeasureBlock(data []byte) (records, length int64, err error) {
 	var c Cursor
 	c.Reset(data)
 	records, size := c.Long(), c.Long()
-	if c.Err() != nil || records < 0 || size < 0 || size > codec.MaxSize ||
-		records > int64(max(h.codec.Bound(int(size), codec.MaxSize), maxEmptyItems)) {
+	if c.Err() != nil || records < 0 || size < 0 || records > int64(max(h.codec.Bound(int(size), math.MaxInt32), maxEmptyItems)) {
 		return 0, 0, errBlock
+	} else if err := checkBlockSize(size); err != nil {
+		return 0, 0, err
 	}
 	return records, int64(c.Pos()) + size + SyncSize, nil
+}
+
+func checkBlockSize(size int64) error {
+	if err := limits.BlockBytes.Check(size); err != nil {
+		return fmt.Errorf("an Avro block of %d bytes is %w", size, err)
+	}
+	return nil
 }
 
 var metadataType = &Type{Kind: Map, Fields: []Field{{Type: &Type{Kind: String}}, {Type: &Type{Kind: Bytes}}}}
@@ -164,6 +174,8 @@ func (r *Records) nextBlock() error {
 	}
 	if !bytes.Equal(marker, r.header.sync) {
 		return errSync
+	} else if err := checkBlockSize(int64(len(data))); err != nil {
+		return err
 	}
 	data, err := r.decompress(data)
 	if err != nil {
@@ -185,7 +197,7 @@ func (r *Records) decompress(data []byte) ([]byte, error) {
 	if r.header.codec == codec.Snappy && len(data) >= crc32.Size {
 		data, checksum = data[:len(data)-crc32.Size], data[len(data)-crc32.Size:]
 	}
-	out, err := r.header.codec.DecodeAll(*r.buf, data)
+	out, err := r.header.codec.DecodeAll(*r.buf, data, limits.DecompressedBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -195,6 +207,9 @@ func (r *Records) decompress(data []byte) ([]byte, error) {
 	}
 	return out, nil
 }
+
+// BlockSize returns the size of the current block, decompressed.
+func (r *Records) BlockSize() int { return r.Pos() + r.Len() }
 
 // Close frees the reader's buffer for reuse.
 func (r *Records) Close() {

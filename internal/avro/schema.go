@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/serac-go/serac/internal/schema"
 )
 
 // Kind is an Avro type without its parameters.
@@ -59,6 +61,7 @@ type Type struct {
 	// how many there are.
 	empty bool
 	nodes int // in the tree, with named types written out
+	depth int // likewise
 }
 
 // Field is a part of a [Type], with its Iceberg field id.
@@ -225,7 +228,7 @@ func number(doc map[string]any, key string, otherwise int) int {
 
 // measure works out what skipping needs to know, once t's fields are complete.
 func (t *Type) measure() error {
-	t.nodes, t.varints = 1, -1
+	t.nodes, t.depth, t.varints = 1, 0, -1
 	t.empty = t.Kind == Null || t.Kind == Record || (t.Kind == Fixed && t.Size == 0)
 	switch t.Kind {
 	case Int, Long, Enum:
@@ -235,6 +238,12 @@ func (t *Type) measure() error {
 	}
 	for _, field := range t.Fields {
 		t.nodes += field.Type.nodes
+		// Being optional is no level of nesting.
+		if t.Kind == Union && field.Type.Kind != Union {
+			t.depth = max(t.depth, field.Type.depth)
+		} else {
+			t.depth = max(t.depth, field.Type.depth+1)
+		}
 		t.empty = t.empty && field.Type.empty
 		if t.varints >= 0 && field.Type.varints >= 0 {
 			t.varints += field.Type.varints
@@ -245,5 +254,5 @@ func (t *Type) measure() error {
 	if t.nodes > maxNodes {
 		return fmt.Errorf("it has more than %d fields", maxNodes)
 	}
-	return nil
+	return schema.CheckDepth(t.depth)
 }

@@ -20,6 +20,7 @@ type decoder struct {
 	env     format.Env
 	window  fetch.Window
 	records *avro.Records
+	charged int   // for the records' block
 	row     int64 // of the next record
 	rows    int64
 	record  *avro.Type
@@ -42,7 +43,7 @@ func (f *file) Open(ctx context.Context, req format.Request, data *fetch.Data, e
 	}
 	extent := f.extents[req.Group]
 	d := &decoder{
-		env: env, window: data.Window(extent), rows: f.groups[req.Group].Rows, record: typeOf(f.root).Type,
+		env: env, window: data.Window(extent, env.Meter), rows: f.groups[req.Group].Rows, record: typeOf(f.root).Type,
 		nodes: nodes, steps: steps, arrays: make([]arrow.ArrayData, len(nodes)), decoded: format.Rows{Start: -1},
 	}
 	var blocks []byte
@@ -108,7 +109,7 @@ func (d *decoder) decode(rows format.Rows) (err error) {
 	if d.row == d.rows {
 		d.records.Next() // which checks that the last block ends with its last record
 	}
-	if err := d.records.Err(); err != nil {
+	if err := cmp.Or(d.records.Err(), d.env.Meter.Raise(&d.charged, d.records.BlockSize())); err != nil {
 		return err
 	}
 	for i, n := range d.nodes {

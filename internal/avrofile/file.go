@@ -13,10 +13,10 @@ import (
 	"math"
 
 	"github.com/serac-go/serac/internal/avro"
-	"github.com/serac-go/serac/internal/codec"
 	"github.com/serac-go/serac/internal/fetch"
 	"github.com/serac-go/serac/internal/format"
 	"github.com/serac-go/serac/internal/predicate"
+	"github.com/serac-go/serac/limits"
 )
 
 // file is an open Avro file.
@@ -60,14 +60,21 @@ func (f *file) readHeader(ctx context.Context, window *fetch.Window) error {
 			return err
 		}
 		header, err := avro.ParseHeader(data)
+		size := len(data) + 1 // at least
 		if err == nil {
-			// The header shares memory with what it is parsed from.
-			f.header, err = avro.ParseHeader(bytes.Clone(data[:header.Size]))
-		}
-		if !errors.Is(err, avro.ErrShortHeader) || len(data) < guess || len(data) > codec.MaxSize/16 {
+			size = header.Size
+		} else if !errors.Is(err, avro.ErrShortHeader) || len(data) < guess {
 			return err
 		}
-		guess = 4 * len(data)
+		if err := limits.FooterBytes.Check(int64(size)); err != nil {
+			return fmt.Errorf("its Avro header of %d bytes or more is %w", size, err)
+		}
+		if err == nil {
+			// The header shares memory with what it is parsed from.
+			f.header, err = avro.ParseHeader(bytes.Clone(data[:size]))
+			return err
+		}
+		guess = int(min(4*int64(size), limits.FooterBytes.Get()))
 	}
 }
 

@@ -33,9 +33,6 @@ func typeOf(n *format.Node) *storedType {
 
 var schemas memo.Cache[*format.Node]
 
-// maxDepth bounds the nesting of a schema, and with it every recursion.
-const maxDepth = 120
-
 func parseSchema(text []byte) (*format.Node, error) {
 	t, err := avro.ParseSchema(text)
 	if err != nil {
@@ -43,13 +40,10 @@ func parseSchema(text []byte) (*format.Node, error) {
 	} else if t.Kind != avro.Record {
 		return nil, fmt.Errorf("%w: its rows are of type %s, and not records", errors.ErrUnsupported, t.Kind)
 	}
-	return newNode(avro.Field{ID: avro.NoID, Type: t}, 0)
+	return newNode(avro.Field{ID: avro.NoID, Type: t}), nil
 }
 
-func newNode(f avro.Field, depth int) (n *format.Node, err error) {
-	if depth > maxDepth {
-		return nil, fmt.Errorf("%w: its types are nested more than %d deep", errors.ErrUnsupported, maxDepth)
-	}
+func newNode(f avro.Field) *format.Node {
 	t := &storedType{whole: f.Type}
 	if t.Type, t.nullBranch = f.Type.Optional(); t.Kind == avro.Union && len(t.Fields) == 1 && t.Type == t.whole {
 		t.Type = t.Fields[0].Type
@@ -67,11 +61,11 @@ func newNode(f avro.Field, depth int) (n *format.Node, err error) {
 			n.Shape, parts = schema.Map, pair.Fields
 		}
 	default:
-		return n, nil
+		return n
 	}
 	n.Children = make([]*format.Node, len(parts))
-	for i := 0; i < len(parts) && err == nil; i++ {
-		n.Children[i], err = newNode(parts[i], depth+1)
+	for i, part := range parts {
+		n.Children[i] = newNode(part)
 	}
-	return n, err
+	return n
 }

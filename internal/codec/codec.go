@@ -3,10 +3,12 @@ package codec
 
 import (
 	"bytes"
+	"cmp"
 	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"sync"
 
@@ -19,6 +21,7 @@ import (
 
 	"github.com/serac-go/serac/internal/kernel"
 	fastzstd "github.com/serac-go/serac/internal/zstd"
+	"github.com/serac-go/serac/limits"
 )
 
 // Codec is a compression format.
@@ -42,13 +45,15 @@ func (c Codec) String() string {
 	return [...]string{"uncompressed", "snappy", "deflate", "gzip", "zstd", "brotli", "bzip2", "xz", "lz4", "lz4"}[c]
 }
 
-// MaxSize is the most that one block or page may decompress to.
-const MaxSize = 1 << 30
+var errTooLong = errors.New("it decompresses to more than its stated size")
 
-var (
-	errTooLarge = fmt.Errorf("it decompresses to more than the limit of %d bytes", MaxSize)
-	errTooLong  = errors.New("it decompresses to more than its stated size")
-)
+// CheckSize fails if size is more than one page, block or chunk may decode to.
+func CheckSize(size int) error {
+	if err := limits.DecompressedBytes.Check(int64(size)); err != nil {
+		return fmt.Errorf("it decodes to %d bytes or more, %w", size, err)
+	}
+	return nil
+}
 
 // maxRatios holds the most bytes that one byte can stand for, rounded up, or 0
 // where the format sets no useful bound.
@@ -58,7 +63,7 @@ var maxRatios = [...]int64{None: 1, Snappy: 32, Deflate: 1040, Gzip: 1040, Zstd:
 // a damaged size from being allocated.
 func (c Codec) Plausible(compressed, size int) bool {
 	ratio := maxRatios[c]
-	return size >= 0 && size <= MaxSize && (ratio == 0 || int64(size) <= ratio*int64(compressed))
+	return size >= 0 && (ratio == 0 || int64(size) <= ratio*int64(compressed))
 }
 
 // Bound returns the most that compressed bytes could decompress to, or limit if
@@ -110,15 +115,27 @@ func (c Codec) Decode(dst, src []byte) error {
 
 // DecodeAll decompresses src, whose size is not known, reusing buf if it is
 // large enough. The LZ4 codecs cannot do this.
-func (c Codec) DecodeAll(buf, src []byte) ([]byte, error) {
-	out, err := c.decode(buf[:0], src, MaxSize)
+func (c Codec) DecodeAll(buf, src []byte, limit *limits.Limit) ([]byte, error) {
+	most := limit.Get()
+	out, err := c.decode(buf[:0], src, int(most))
 	if errors.Is(err, errTooLong) {
-		err = errTooLarge
-	}
-	if err != nil {
+		return nil, fmt.Errorf("its %s data decompresses to a size %w", c, cmp.Or(limit.Check(most+1), err))
+	} else if err != nil {
 		return nil, fmt.Errorf("damaged %s data: %w", c, err)
 	}
 	return out, nil
+}
+
+// MetadataText returns the JSON in a table's metadata file. Writers name compressed
+// files in several ways, so the contents decide.
+func MetadataText(file []byte) (text []byte, err error) {
+	switch text = file; {
+	case bytes.HasPrefix(file, []byte{0x1F, 0x8B}):
+		text, err = Gzip.DecodeAll(nil, file, limits.MetadataBytes)
+	case bytes.HasPrefix(file, []byte{0x28, 0xB5, 0x2F, 0xFD}):
+		text, err = Zstd.DecodeAll(nil, file, limits.MetadataBytes)
+	}
+	return bytes.TrimPrefix(text, []byte("\uFEFF")), err
 }
 
 // decode decompresses at most limit bytes into dst, which is empty.
@@ -127,8 +144,9 @@ func (c Codec) decode(dst, src []byte, limit int) ([]byte, error) {
 	case None:
 		return append(dst, src...), nil
 	case Snappy:
-		if n, err := s2.DecodedLen(src); err != nil || n > limit || !c.Plausible(len(src), n) {
-			return nil, errors.Join(err, errTooLong)
+		n, err := s2.DecodedLen(src)
+		if err := cmp.Or(err, c.checkStated(len(src), uint64(n), limit)); err != nil {
+			return nil, err
 		}
 		return s2.Decode(dst, src)
 	case Zstd:
@@ -144,10 +162,21 @@ func (c Codec) decode(dst, src []byte, limit int) ([]byte, error) {
 	return readAll(dst, r, limit)
 }
 
+// checkStated checks the size that compressed data gives for itself, which its decoder
+// would allocate.
+func (c Codec) checkStated(compressed int, size uint64, limit int) error {
+	if size > math.MaxInt64 || !c.Plausible(compressed, int(size)) {
+		return fmt.Errorf("it claims that %d bytes decompress to %d", compressed, size)
+	} else if size > uint64(limit) {
+		return errTooLong
+	}
+	return nil
+}
+
 var zstdDecoders = sync.Pool{New: func() any {
 	// With these options it starts no goroutine, so it needs no Close.
 	d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false),
-		zstd.WithDecoderMaxMemory(MaxSize))
+		zstd.WithDecodeAllCapLimit(true))
 	return d
 }}
 
@@ -157,15 +186,26 @@ func decodeZstd(dst, src []byte, limit int) ([]byte, error) {
 			return dst[:n], nil
 		}
 	}
-	// The decoder allocates whatever size the frame states.
 	var header zstd.Header
-	if header.Decode(src) == nil && header.HasFCS &&
-		(header.FrameContentSize > uint64(limit) || !Zstd.Plausible(len(src), int(header.FrameContentSize))) {
-		return nil, errTooLong
+	if header.Decode(src) == nil && header.HasFCS {
+		if err := Zstd.checkStated(len(src), header.FrameContentSize, limit); err != nil {
+			return nil, err
+		}
+		dst = slices.Grow(dst, int(header.FrameContentSize))
 	}
 	d, _ := zstdDecoders.Get().(*zstd.Decoder)
 	defer zstdDecoders.Put(d)
-	return d.DecodeAll(src, dst)
+	// The decoder stops at dst's capacity. Nothing else bounds frames that state no size.
+	for most := Zstd.Bound(len(src), limit); ; {
+		out, err := d.DecodeAll(src, dst)
+		full := errors.Is(err, zstd.ErrDecoderSizeExceeded)
+		if len(out) > limit || (full && cap(dst) >= limit) {
+			return nil, errTooLong
+		} else if !full || cap(dst) >= most {
+			return out, err
+		}
+		dst = make([]byte, 0, min(4*max(cap(dst), len(src), 16<<10), most)+kernel.SequenceSlack)
+	}
 }
 
 // stream keeps the decoders that are costly to make.
@@ -205,7 +245,7 @@ func (s *stream) open(c Codec, src []byte) (io.Reader, error) {
 func readAll(dst []byte, r io.Reader, limit int) ([]byte, error) {
 	for {
 		if len(dst) == cap(dst) {
-			dst = slices.Grow(dst, max(len(dst), 4096))
+			dst = slices.Grow(dst, min(max(len(dst), 4096), limit+1-len(dst)))
 		}
 		n, err := r.Read(dst[len(dst):cap(dst)])
 		switch dst = dst[:len(dst)+n]; {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/serac-go/serac/limits"
 )
 
 var plain = bytes.Repeat([]byte("ice "), 50)
@@ -75,10 +77,10 @@ func TestDecode(t *testing.T) {
 				t.Errorf("%s into %d bytes: got %v, want an error that names the codec", s.name, size, err)
 			}
 		}
-		if got, err := s.codec.DecodeAll([]byte("stale"), s.data); s.codec < LZ4 && (err != nil || !bytes.Equal(got, plain)) {
+		if got, err := s.codec.DecodeAll([]byte("stale"), s.data, limits.DecompressedBytes); s.codec < LZ4 && (err != nil || !bytes.Equal(got, plain)) {
 			t.Errorf("%s of unknown size: got %q, %v", s.name, got, err)
 		}
-		if !s.codec.Plausible(len(s.data), len(plain)) || s.codec.Plausible(len(s.data), MaxSize+1) || s.codec.Plausible(1, -1) {
+		if !s.codec.Plausible(len(s.data), len(plain)) || (maxRatios[s.codec] > 0 && s.codec.Plausible(len(s.data), 1<<30)) || s.codec.Plausible(1, -1) {
 			t.Errorf("%s: wrong about which sizes are plausible", s.name)
 		}
 	}

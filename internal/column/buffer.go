@@ -135,6 +135,19 @@ func Release(arrays []arrow.ArrayData) {
 	}
 }
 
+// Size returns the bytes in an array's buffers, and in those of its children.
+func Size(data arrow.ArrayData) (bytes int) {
+	for _, b := range data.Buffers() {
+		if b != nil {
+			bytes += b.Cap()
+		}
+	}
+	for _, child := range data.Children() {
+		bytes += Size(child)
+	}
+	return bytes
+}
+
 // ValidBits returns an array's validity bitmap, or nil if it has none.
 func ValidBits(data arrow.ArrayData) []byte {
 	if bitmap := data.Buffers()[0]; bitmap != nil {

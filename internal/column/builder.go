@@ -44,6 +44,9 @@ func (b *Builder) Width() int { return b.width }
 // Len returns the number of values collected.
 func (b *Builder) Len() int { return b.count }
 
+// Size returns the bytes that it has allocated.
+func (b *Builder) Size() int { return len(b.data.allocated) + len(b.offsets.allocated) }
+
 // Reserve makes room for n slots.
 func (b *Builder) Reserve(n int) {
 	if b.width != Variable {

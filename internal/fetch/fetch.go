@@ -67,20 +67,38 @@ type File struct {
 	policy   *policy
 	size     int64
 	tail     extent
+	eager    int64 // the policy's, or less
 	counters *Counters
 	refs     atomic.Int32
+	held     atomic.Int64 // by the results of Read
 }
 
 // Counters counts what is fetched.
 type Counters struct{ Requests, Bytes *tally.Counter }
 
-// Open fetches the end of a file. If the size on record is right, that takes
-// one request. The caller must release the file.
-func Open(ctx context.Context, in *io.InputFile, counters *Counters) (*File, error) {
-	f := &File{in: in, policy: remote, size: -1, counters: counters}
+func policyOf(in *io.InputFile) *policy {
 	if location.Scheme(in.Location()) == "file" {
-		f.policy = local
+		return local
 	}
+	return remote
+}
+
+// TailSize returns how much [Open] fetches of a file that has the given size.
+func TailSize(in *io.InputFile, size int64) int64 { return policyOf(in).tailSize(size) }
+
+func (p *policy) tailSize(size int64) int64 {
+	if size > p.whole {
+		return p.tail
+	}
+	return max(size, 0)
+}
+
+// Open fetches the end of a file. If the size on record is right, that takes one
+// request. A plan for the file holds about ahead bytes at most. The caller must release
+// the file.
+func Open(ctx context.Context, in *io.InputFile, ahead int64, counters *Counters) (*File, error) {
+	f := &File{in: in, policy: policyOf(in), size: -1, counters: counters}
+	f.eager = min(f.policy.eager, ahead)
 	f.refs.Store(1)
 	for attempt := 0; ; attempt++ {
 		size, err := in.Size(ctx)
@@ -103,10 +121,7 @@ func Open(ctx context.Context, in *io.InputFile, counters *Counters) (*File, err
 // readTail reads the end of a file that is believed to have the given size. If
 // it has another, the read tells f.in so.
 func (f *File) readTail(ctx context.Context, size int64) error {
-	f.size, f.tail.offset = size, 0
-	if size > f.policy.whole {
-		f.tail.offset = size - f.policy.tail
-	}
+	f.size, f.tail.offset = size, size-f.policy.tailSize(size)
 	// Even a file that is on record as empty is asked for a byte.
 	f.tail.data = pool.Resize(f.tail.data, int(max(size-f.tail.offset, 1)))
 	in := f.in
@@ -137,6 +152,14 @@ func (f *File) Remote() bool { return f.policy == remote }
 // Size returns the file's real size.
 func (f *File) Size() int64 { return f.size }
 
+// Held returns the bytes of the file's end, and of all that [File.Read] has fetched.
+func (f *File) Held() int64 { return int64(len(f.tail.data)) + f.held.Load() }
+
+// window returns the least to read at a time, when n ranges are read side by side.
+func (f *File) window(n int) int64 {
+	return min(max(f.eager/int64(max(n, 1)), local.window), f.policy.window)
+}
+
 // Retain adds a reference, for [File.Release] to drop.
 func (f *File) Retain() { f.refs.Add(1) }
 
@@ -157,6 +180,7 @@ func (f *File) Read(ctx context.Context, r Range) ([]byte, error) {
 		return f.tail.data[r.Offset-f.tail.offset:][:r.Length], nil
 	}
 	data := make([]byte, r.Length)
+	f.held.Add(r.Length)
 	return data, f.fill(ctx, f.in.Cached(), data, r.Offset)
 }
 
@@ -189,10 +213,12 @@ type Plan struct {
 	file   *File
 	ranges []Range
 	bytes  int64
+	// sides is how many ranges are read as they are decoded instead.
+	sides int
 }
 
-// Plan merges the ranges that are near each other. It reorders its argument.
-func (f *File) Plan(ranges []Range) (Plan, error) {
+// Plan merges those ranges of some columns that are near each other. It reorders them.
+func (f *File) Plan(ranges []Range, columns int) (Plan, error) {
 	p := Plan{file: f}
 	slices.SortFunc(ranges, func(a, b Range) int { return cmp.Compare(a.Offset, b.Offset) })
 	for _, r := range ranges {
@@ -211,8 +237,9 @@ func (f *File) Plan(ranges []Range) (Plan, error) {
 	for _, r := range p.ranges {
 		p.bytes += r.Length
 	}
-	if p.bytes > f.policy.eager {
-		return Plan{file: f}, nil
+	if p.bytes > f.eager {
+		// The ranges may be pages, and a column has only a few streams.
+		return Plan{file: f, sides: min(len(ranges), 4*columns)}, nil
 	}
 	return p, nil
 }
@@ -220,10 +247,22 @@ func (f *File) Plan(ranges []Range) (Plan, error) {
 // Bytes returns how much memory [Plan.Fetch] takes.
 func (p Plan) Bytes() int64 { return p.bytes }
 
+// WindowBytes returns about how much memory the reading of the ranges takes, if they are
+// too large to fetch ahead.
+func (p Plan) WindowBytes() int64 {
+	if p.sides == 0 {
+		return 0
+	}
+	return min(int64(p.sides)*p.file.window(p.sides), p.file.eager)
+}
+
 // Fetch makes the plan's requests. The caller must release the result, and keep
 // the file until then.
 func (p Plan) Fetch(ctx context.Context) (*Data, error) {
 	d := &Data{file: p.file}
+	if p.file != nil {
+		d.window = p.file.window(p.sides)
+	}
 	if len(p.ranges) == 0 {
 		return d, nil
 	}

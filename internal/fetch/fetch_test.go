@@ -29,8 +29,8 @@ func TestWindowsGiveTheFilesBytes(t *testing.T) {
 	}
 	for range 200 {
 		counters := &Counters{new(tally.Set).New("", new(atomic.Int64)), new(tally.Set).New("", new(atomic.Int64))}
-		f := &File{in: fileIO.NewInputFileWithLength(path, size), counters: counters, policy: &policy{
-			tail: 1 + r.Int64N(2000), gap: r.Int64N(500), part: 200 + r.Int64N(2000), parallel: 2, eager: r.Int64N(2 * size), window: r.Int64N(2000),
+		f := &File{in: fileIO.NewInputFileWithLength(path, size), counters: counters, eager: r.Int64N(2 * size), policy: &policy{
+			tail: 1 + r.Int64N(2000), gap: r.Int64N(500), part: 200 + r.Int64N(2000), parallel: 2, window: r.Int64N(2000),
 		}}
 		if err := f.readTail(t.Context(), size); err != nil {
 			t.Fatal(err)
@@ -40,11 +40,11 @@ func TestWindowsGiveTheFilesBytes(t *testing.T) {
 			offset := r.Int64N(size)
 			ranges[i] = Range{offset, r.Int64N(size - offset + 1)}
 		}
-		plan := must(f.Plan(ranges))
+		plan := must(f.Plan(ranges, 1))
 		data := must(plan.Fetch(t.Context()))
 		fetched := counters.Requests.Load()
 		for _, want := range ranges {
-			w := data.Window(want)
+			w := data.Window(want, nil)
 			for offset := want.Offset; offset < want.End(); offset += r.Int64N(900) {
 				n := 1 + r.IntN(600)
 				got := must(w.At(t.Context(), offset, n))

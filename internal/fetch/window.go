@@ -4,6 +4,7 @@ import (
 	"context"
 	"sort"
 
+	"github.com/serac-go/serac/internal/budget"
 	"github.com/serac-go/serac/internal/pool"
 )
 
@@ -12,6 +13,16 @@ import (
 type Data struct {
 	file    *File
 	extents []extent // sorted and disjoint
+	// window is the least to read at a time of the rest.
+	window int64
+}
+
+// Bytes returns how much was fetched ahead.
+func (d *Data) Bytes() (n int) {
+	for _, e := range d.extents {
+		n += len(e.data)
+	}
+	return n
 }
 
 // Release frees the fetched ranges.
@@ -29,10 +40,16 @@ type Window struct {
 	end  int64
 	view extent
 	buf  []byte // pooled, if view is not a part of the fetched data
+
+	meter   *budget.Meter
+	charged int // for buf
 }
 
-// Window returns a reader of r. The caller must close it.
-func (d *Data) Window(r Range) Window { return Window{data: d, end: r.End()} }
+// Window returns a reader of r, which charges meter for what it has to fetch. The
+// caller must close it.
+func (d *Data) Window(r Range, meter *budget.Meter) Window {
+	return Window{data: d, end: r.End(), meter: meter}
+}
 
 // holding returns what is in memory that has all of r, if anything.
 func (d *Data) holding(r Range) (extent, bool) {
@@ -43,7 +60,7 @@ func (d *Data) holding(r Range) (extent, bool) {
 }
 
 // Window returns a reader of r that fetches as it goes. The caller must close it.
-func (f *File) Window(r Range) Window { return (&Data{file: f}).Window(r) }
+func (f *File) Window(r Range) Window { return (&Data{file: f, window: f.window(1)}).Window(r, nil) }
 
 // At returns the bytes from offset on: at least n, unless the range ends first.
 // They are valid until the next call.
@@ -67,7 +84,11 @@ func (w *Window) At(ctx context.Context, offset int64, n int) ([]byte, error) {
 const lookahead = 1 << 10
 
 func (w *Window) slide(ctx context.Context, want Range) error {
-	buf := pool.Get(int(min(max(want.Length+lookahead, w.data.file.policy.window), w.end-want.Offset)))
+	size := int(min(max(want.Length+lookahead, w.data.window), w.end-want.Offset))
+	if err := w.meter.Raise(&w.charged, size); err != nil {
+		return err
+	}
+	buf := pool.Get(size)
 	kept := 0
 	if w.view.holds(Range{Offset: want.Offset}) {
 		kept = copy(buf, w.view.data[want.Offset-w.view.offset:])

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/serac-go/serac/internal/budget"
 	"github.com/serac-go/serac/internal/column"
 	"github.com/serac-go/serac/internal/fetch"
 	"github.com/serac-go/serac/internal/predicate"
@@ -127,6 +128,8 @@ type File interface {
 // Env is what a decoder needs from its caller.
 type Env struct {
 	Allocator memory.Allocator
+	// Meter is charged for pages, dictionaries and other working memory. It may be nil.
+	Meter *budget.Meter
 	// Absent returns n values of a nested column that has no source.
 	Absent func(c *Column, n int) (arrow.ArrayData, error)
 }

@@ -144,6 +144,9 @@ type List struct {
 	ends    []int
 }
 
+// Size returns about how many bytes the keys would add to a table.
+func (l *List) Size() int64 { return int64(2*(slotSize*len(l.hashes)+8*len(l.ends)) + len(l.encoded)) }
+
 // Append adds the keys of a batch.
 func (l *List) Append(b *Batch) {
 	for row, hash := range b.hashes {

@@ -31,7 +31,12 @@ type slot struct {
 	sequence int64
 }
 
-const filterBitsPerSlot = 8
+const slotSize, filterBitsPerSlot = 16, 8
+
+// Size returns the bytes that the table takes.
+func (t *Table) Size() int64 {
+	return int64(slotSize*len(t.slots) + 8*(len(t.filter)+len(t.starts)) + cap(t.encoded))
+}
 
 // Insert adds a list's keys with the given sequence number.
 func (t *Table) Insert(list *List, sequence int64) {

@@ -92,7 +92,7 @@ func (f *file) Open(ctx context.Context, req format.Request, data *fetch.Data, e
 
 func (d *decoder) openStream(column, kind int) *stream {
 	r := d.columns[column].streams[kind]
-	s := &stream{compression: d.compression, ctx: d.ctx, window: d.data.Window(r), extent: r, next: r.Offset}
+	s := &stream{compression: d.compression, ctx: d.ctx, meter: d.env.Meter, window: d.data.Window(r, d.env.Meter), extent: r, next: r.Offset}
 	d.streams = append(d.streams, s)
 	return s
 }

@@ -80,9 +80,6 @@ type fileSchema struct {
 
 var schemas memo.Cache[*fileSchema]
 
-// maxDepth bounds the nesting of a schema, and with it every recursion.
-const maxDepth = 120
-
 // schemaParser reads a list of types, in which each names its children.
 type schemaParser struct {
 	parser
@@ -106,8 +103,8 @@ func (p *schemaParser) node(column int64, name string, depth int) *format.Node {
 	n := &format.Node{Name: name, ID: format.NoID, Physical: t}
 	if column >= int64(len(p.types)) || p.used[column] {
 		p.fail(errors.New("its types do not form a tree"))
-	} else if depth > maxDepth {
-		p.fail(fmt.Errorf("%w: its types are nested more than %d deep", errors.ErrUnsupported, maxDepth))
+	} else if err := schema.CheckDepth(depth); err != nil {
+		p.fail(err)
 	}
 	if p.err != nil {
 		return n

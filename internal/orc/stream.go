@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/serac-go/serac/internal/budget"
 	"github.com/serac-go/serac/internal/codec"
 	"github.com/serac-go/serac/internal/fetch"
 	"github.com/serac-go/serac/internal/pool"
+	"github.com/serac-go/serac/limits"
 )
 
 const (
@@ -41,7 +43,9 @@ func chunkSize(header []byte) (size int, original bool) {
 // expand appends a chunk's contents to buf, which is pooled, and may move it.
 func (c compression) expand(buf, chunk []byte, original bool) ([]byte, error) {
 	room := len(chunk)
-	if !original {
+	if err := limits.BlockBytes.Check(int64(room)); err != nil {
+		return buf, fmt.Errorf("a chunk of %d bytes is %w", room, err)
+	} else if !original {
 		room = c.codec.Bound(len(chunk), c.blockSize)
 	}
 	if len(buf)+room+pool.Slack > cap(buf) {
@@ -54,7 +58,7 @@ func (c compression) expand(buf, chunk []byte, original bool) ([]byte, error) {
 		return append(buf, chunk...), nil
 	}
 	n, err := c.codec.DecodeUpTo(buf[len(buf):len(buf)+room], chunk)
-	return buf[:len(buf)+n], err
+	return buf[:len(buf)+n], cmp.Or(err, codec.CheckSize(n))
 }
 
 // decompress returns the contents of a whole section.
@@ -75,8 +79,8 @@ func (c compression) decompress(stored []byte) ([]byte, error) {
 		var err error
 		if buf, err = c.expand(buf, stored[:size], original); err != nil {
 			return nil, err
-		} else if len(buf) > codec.MaxSize {
-			return nil, fmt.Errorf("it decompresses to more than the limit of %d bytes", codec.MaxSize)
+		} else if err := checkSectionSize(int64(len(buf))); err != nil {
+			return nil, err
 		}
 		stored = stored[size:]
 	}
@@ -95,6 +99,9 @@ type stream struct {
 	// slicing them off.
 	data []byte
 	buf  []byte // pooled
+
+	meter   *budget.Meter
+	charged int // for buf
 }
 
 // need makes data hold at least n bytes, or all that are left.
@@ -134,7 +141,7 @@ func (s *stream) readChunk() error {
 	}
 	s.next += int64(chunkHeaderSize + size)
 	s.window.Discard(s.next)
-	return nil
+	return s.meter.Raise(&s.charged, cap(s.buf))
 }
 
 // pass hands the next n bytes to use, in as many pieces as they come in. With no

@@ -96,8 +96,11 @@ func (r *dictionaryStrings) load(d *decoder) error {
 	if r.size > 1+int64(d.codec.Bound(int(r.source.data.extent.Length), math.MaxInt32)) {
 		return fmt.Errorf("its dictionary claims %d entries in %d bytes", r.size, r.source.data.extent.Length)
 	}
+	charged := 0
 	for left := r.size; left > 0; left -= step {
 		if err := r.source.read(d, &entries, int(min(left, step))); err != nil {
+			return err
+		} else if err := d.env.Meter.Raise(&charged, entries.Size()); err != nil {
 			return err
 		}
 	}

@@ -106,7 +106,7 @@ func (s *stripe) rowIndex(ctx context.Context, column int) (entries [][]byte, er
 	}
 	// One request serves all the columns.
 	if s.storedIndex == nil {
-		if s.storedIndex, err = s.src.Read(ctx, s.index); err != nil {
+		if s.storedIndex, err = s.readStored(ctx, s.index); err != nil {
 			s.storedIndex = nil
 			return nil, err
 		}

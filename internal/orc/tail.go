@@ -21,6 +21,7 @@ import (
 	"github.com/serac-go/serac/internal/codec"
 	"github.com/serac-go/serac/internal/fetch"
 	"github.com/serac-go/serac/internal/format"
+	"github.com/serac-go/serac/limits"
 )
 
 const magic = "ORC"
@@ -62,7 +63,7 @@ func Open(ctx context.Context, src *fetch.File, _ format.Scope) (format.File, er
 
 // damaged says what could not be decoded, unless the cause lies elsewhere.
 func damaged(what string, err error) error {
-	if _, ofStore := errors.AsType[*fs.PathError](err); ofStore || errors.Is(err, errors.ErrUnsupported) {
+	if _, ofStore := errors.AsType[*fs.PathError](err); ofStore || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, limits.ErrExceeded) {
 		return err
 	}
 	return fmt.Errorf("damaged ORC %s: %w", what, err)
@@ -137,11 +138,26 @@ func codecOf(kind int64) (codec.Codec, error) {
 
 // readSection returns a part of the file's metadata, decompressed.
 func (f *file) readSection(ctx context.Context, r fetch.Range) ([]byte, error) {
-	stored, err := f.src.Read(ctx, r)
+	stored, err := f.readStored(ctx, r)
 	if err != nil {
 		return nil, err
 	}
 	return f.decompress(stored)
+}
+
+func (f *file) readStored(ctx context.Context, r fetch.Range) ([]byte, error) {
+	// What does not fit the file is damage, which the read names.
+	if err := checkSectionSize(r.Length); err != nil && r.Length <= f.src.Size() {
+		return nil, err
+	}
+	return f.src.Read(ctx, r)
+}
+
+func checkSectionSize(size int64) error {
+	if err := limits.FooterBytes.Check(size); err != nil {
+		return fmt.Errorf("an ORC footer or index of %d bytes or more is %w", size, err)
+	}
+	return nil
 }
 
 func (f *file) decodeFooter(footer []byte) (err error) {

@@ -18,6 +18,16 @@ type Window struct{ Start, Max int }
 func Map[In, Out any](
 	ctx context.Context, items iter.Seq[In], window Window, work func(context.Context, In) (Out, error),
 ) iter.Seq2[Out, error] {
+	return MapAdmitted(ctx, items, window, func(*In, bool) bool { return true }, work)
+}
+
+// MapAdmitted is [Map] with a further bound: an item's work starts only once admit has
+// accepted it, and until then earlier results are handed over. When there are none, the
+// item is alone, and its work starts whatever admit returns.
+func MapAdmitted[In, Out any](
+	ctx context.Context, items iter.Seq[In], window Window,
+	admit func(item *In, alone bool) bool, work func(context.Context, In) (Out, error),
+) iter.Seq2[Out, error] {
 	type result struct {
 		out  Out
 		err  error
@@ -40,6 +50,11 @@ func Map[In, Out any](
 			return yield(r.out, r.err) && r.err == nil
 		}
 		for item := range items {
+			for !admit(&item, len(pending) == 0) && len(pending) > 0 {
+				if !handOver() {
+					return
+				}
+			}
 			r := &result{done: make(chan struct{})}
 			pending = append(pending, r)
 			go func() {

@@ -114,17 +114,19 @@ func (d *decoder) openLeaf(n *node) error {
 	l := d.leaves[d.open]
 	n.leaf, d.open = l, d.open+1
 	l.levels, l.conv, l.levelsOnly, l.unread = n.stored.levels, n.conv, n.kind != primitiveNode, chunk.values
-	l.values.scratch, l.values.normalizer = &d.scratch, normalizer{stored: n.stored.element, conv: &l.conv}
+	l.values.scratch, l.values.normalizer = &d.scratch, normalizer{meter: d.env.Meter, stored: n.stored.element, conv: &l.conv}
 	if !l.levelsOnly {
 		l.out = column.NewBuilder(d.env.Allocator, n.typ)
 	}
-	l.pages = pageReader{ctx: d.ctx, window: d.data.Window(f.extent(chunk)), next: chunk.start, end: chunk.start + chunk.compressed}
-	l.pages.codec, err = codecOf(chunk.codec)
+	compression, err := codecOf(chunk.codec)
+	pages := func(r fetch.Range, end int64) pageReader {
+		return pageReader{ctx: d.ctx, codec: compression, meter: d.env.Meter, window: d.data.Window(r, d.env.Meter), next: r.Offset, end: end}
+	}
+	l.pages = pages(f.extent(chunk), chunk.start+chunk.compressed)
 	if l.index, l.rows = f.pageIndex(chunk), f.groups[group].Rows; l.index != nil {
 		// The dictionary waits for a page that needs it.
 		dictionary := fetch.Range{Offset: chunk.start, Length: l.index[0].Offset - chunk.start}
-		l.dictionary = pageReader{ctx: d.ctx, codec: l.pages.codec, window: d.data.Window(dictionary), next: dictionary.Offset, end: dictionary.End()}
-		l.pages.next = dictionary.End()
+		l.dictionary, l.pages.next = pages(dictionary, dictionary.End()), dictionary.End()
 	}
 	return err
 }

@@ -26,8 +26,8 @@ func decodeDeltas[T int32 | int64](buf *[]byte, page []byte, limit int) (values,
 		return nil, nil, errDelta
 	}
 	width := binary.Size(previous)
-	if int(count) > codec.MaxSize/width {
-		return nil, nil, errPageTooLarge
+	if err := codec.CheckSize(int(count) * width); err != nil {
+		return nil, nil, err
 	}
 	*buf = pool.Resize(*buf, int(count)*width)
 	out, perMiniblock := arrow.GetData[T](*buf), int(blockSize/miniblocks)

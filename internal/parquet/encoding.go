@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/parquet-go/parquet-go/encoding/alp"
 
+	"github.com/serac-go/serac/internal/budget"
 	"github.com/serac-go/serac/internal/codec"
 	"github.com/serac-go/serac/internal/column"
 	"github.com/serac-go/serac/internal/kernel"
@@ -32,12 +33,13 @@ const (
 // indexed reports whether a data page holds indexes into a dictionary.
 func (e encoding) indexed() bool { return e == dictionaryEncoding || e == plainDictionaryEncoding }
 
-var errPageTooLarge = fmt.Errorf("a page decodes to more than the limit of %d bytes", codec.MaxSize)
-
 // normalizer rewrites a page's values into the one layout that [values] reads:
 // PLAIN, with a byte for each boolean, and with lengths exactly if the table's
 // type has them. Most pages are like that already, and are not copied.
 type normalizer struct {
+	meter   *budget.Meter
+	charged int // for its buffers
+
 	stored *element
 	conv   *conversion
 	// Pooled. A page is decoded into one, and if need be reshaped into the other.
@@ -71,10 +73,21 @@ func (n *normalizer) normalize(enc encoding, page []byte, count int) (data []byt
 	default:
 		err = fmt.Errorf("%w: encoding %d for %s", errors.ErrUnsupported, enc, n.stored)
 	}
+	if err == nil {
+		data, err = n.reshape(data, prefixed, count)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return n.reshape(data, prefixed, count)
+	return data, n.meter.Raise(&n.charged, len(n.decoded)+len(n.reshaped))
+}
+
+// admit checks a size that a page's encoding gives, before it is allocated.
+func (n *normalizer) admit(size int) error {
+	if err := codec.CheckSize(size); err != nil {
+		return err
+	}
+	return n.meter.Raise(&n.charged, size)
 }
 
 func (n *normalizer) buffer(size int) []byte {
@@ -140,8 +153,9 @@ func (n *normalizer) rleBooleans(page []byte, count int) ([]byte, error) {
 	for held < count && h.advance() == nil {
 		held, h.left = held+h.left, 0
 	}
-	if held = min(held, count); held > codec.MaxSize {
-		return nil, errPageTooLarge
+	held = min(held, count)
+	if err := n.admit(held); err != nil {
+		return nil, err
 	}
 	h.reset(runs, 1)
 	out := n.buffer(held)
@@ -167,8 +181,10 @@ func (n *normalizer) joinStreams(page []byte) ([]byte, error) {
 func (n *normalizer) alp(page []byte, count int) ([]byte, error) {
 	// The library allocates for the count in the page's header.
 	const countOffset = 3
-	if len(page) < countOffset+4 || int64(binary.LittleEndian.Uint32(page[countOffset:])) > int64(min(count, codec.MaxSize/8)) {
+	if len(page) < countOffset+4 || int64(binary.LittleEndian.Uint32(page[countOffset:])) > int64(count) {
 		return nil, errors.New("damaged ALP page")
+	} else if err := n.admit(int(binary.LittleEndian.Uint32(page[countOffset:])) * n.conv.from); err != nil {
+		return nil, err
 	}
 	if n.stored.physical == floatType {
 		values, err := new(alp.Encoding).DecodeFloat(nil, page)
@@ -205,9 +221,10 @@ func (n *normalizer) deltaStrings(page []byte, count int, shared bool) (out []by
 			return nil, errDelta
 		}
 		previous = prefix + int(length)
-		if size += 4 + previous; size > codec.MaxSize {
-			return nil, errPageTooLarge
-		}
+		size += 4 + previous
+	}
+	if err := n.admit(size); err != nil {
+		return nil, err
 	}
 	out = n.buffer(size)[:0]
 	var last []byte

@@ -17,6 +17,7 @@ import (
 
 	"github.com/serac-go/serac/internal/fetch"
 	"github.com/serac-go/serac/internal/format"
+	"github.com/serac-go/serac/limits"
 )
 
 const (
@@ -64,12 +65,15 @@ func Open(ctx context.Context, src *fetch.File, _ format.Scope) (format.File, er
 	case length > size-trailerSize-int64(len(magic)):
 		return nil, fmt.Errorf("damaged Parquet footer: it claims %d of the file's %d bytes", length, size)
 	}
+	if err := limits.FooterBytes.Check(length); err != nil {
+		return nil, fmt.Errorf("its Parquet footer of %d bytes is %w", length, err)
+	}
 	footer, err := src.Read(ctx, fetch.Range{Offset: size - trailerSize - length, Length: length})
 	if err != nil {
 		return nil, err
 	}
 	f := &file{src: src, size: size}
-	if err := f.decodeFooter(footer); errors.Is(err, errors.ErrUnsupported) {
+	if err := f.decodeFooter(footer); errors.Is(err, errors.ErrUnsupported) || errors.Is(err, limits.ErrExceeded) {
 		return nil, err
 	} else if err != nil {
 		return nil, fmt.Errorf("damaged Parquet footer: %w", err)

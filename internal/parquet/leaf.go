@@ -7,7 +7,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/serac-go/serac/internal/codec"
 	"github.com/serac-go/serac/internal/column"
 	"github.com/serac-go/serac/internal/format"
 )
@@ -214,7 +213,7 @@ func (l *leaf) readRepeated(rows int64, keep bool) error {
 		}
 		n := entriesOfRows(l.ahead, &rows)
 		if keep {
-			if len(l.reps) > codec.MaxSize {
+			if len(l.reps) > 1<<30 {
 				return errors.New("one batch has more than a billion of its values: use a smaller batch size")
 			}
 			l.reps = append(l.reps, l.ahead[:n]...)

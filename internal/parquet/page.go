@@ -9,9 +9,11 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/serac-go/serac/internal/budget"
 	"github.com/serac-go/serac/internal/codec"
 	"github.com/serac-go/serac/internal/fetch"
 	"github.com/serac-go/serac/internal/pool"
+	"github.com/serac-go/serac/limits"
 )
 
 const (
@@ -114,6 +116,9 @@ type pageReader struct {
 	// that starts there would be taken from the next column.
 	end int64
 	buf []byte // pooled
+
+	meter   *budget.Meter
+	charged int // for buf
 }
 
 var errShortChunk = errors.New("it has fewer values than its row group has rows")
@@ -143,6 +148,9 @@ func (p *pageReader) advance() error {
 		if !errors.Is(t.err, errThriftShort) || len(data) < guess {
 			return fmt.Errorf("damaged page header at offset %d: %w", p.next, t.err)
 		}
+		if err := limits.PageBytes.Check(int64(len(data))); err != nil {
+			return fmt.Errorf("the page header at offset %d is %w", p.next, err)
+		}
 		guess = 4 * len(data)
 	}
 }
@@ -150,6 +158,9 @@ func (p *pageReader) advance() error {
 // stored returns the current page's body as it is in the file.
 func (p *pageReader) stored() ([]byte, error) {
 	h := &p.header
+	if err := limits.PageBytes.Check(int64(h.compressed)); err != nil {
+		return nil, fmt.Errorf("the page of %d bytes at offset %d is %w", h.compressed, p.offset, err)
+	}
 	data, err := p.window.At(p.ctx, p.offset, h.compressed)
 	switch {
 	case err != nil:
@@ -170,8 +181,15 @@ func (p *pageReader) decompress(data []byte, size int) ([]byte, error) {
 	if !p.codec.Plausible(len(data), size) {
 		return nil, fmt.Errorf("the page at offset %d claims that %d bytes decompress to %d", p.offset, len(data), size)
 	}
-	p.buf = pool.Resize(p.buf, size)
-	if err := p.codec.Decode(p.buf, data); err != nil {
+	err := codec.CheckSize(size)
+	if err == nil {
+		err = p.meter.Raise(&p.charged, size)
+	}
+	if err == nil {
+		p.buf = pool.Resize(p.buf, size)
+		err = p.codec.Decode(p.buf, data)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("the page at offset %d: %w", p.offset, err)
 	}
 	return p.buf, nil

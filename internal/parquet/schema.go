@@ -9,8 +9,16 @@ import (
 	"github.com/serac-go/serac/internal/schema"
 )
 
-// maxDepth bounds the nesting of a schema, and keeps levels below 128.
+// maxDepth keeps levels below 128, whatever the limit on nesting is.
 const maxDepth = 120
+
+// CheckDepth fails if a file cannot be read that has a field with a path so long.
+func CheckDepth(depth int) error {
+	if err := schema.CheckDepth(depth); err != nil || depth <= maxDepth {
+		return err
+	}
+	return fmt.Errorf("%w: a Parquet schema that is nested more than %d deep", errors.ErrUnsupported, maxDepth)
+}
 
 // fileSchema is a file's schema with lists and maps recognized.
 type fileSchema struct {
@@ -58,8 +66,8 @@ func parseSchema(encoded []byte) (*fileSchema, error) {
 		e := &element{}
 		if left--; left < 0 {
 			t.fail(errors.New("its schema has fewer fields than it counts"))
-		} else if depth > maxDepth {
-			t.fail(fmt.Errorf("its schema is nested more than %d deep", maxDepth))
+		} else if err := CheckDepth(depth); err != nil {
+			t.fail(err)
 		}
 		t.typ = typ
 		for n := e.decode(&t); n > 0 && t.err == nil; n-- {

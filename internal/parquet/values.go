@@ -67,6 +67,9 @@ func (v *values) setDictionary(pages *pageReader) error {
 	if err == nil {
 		err = v.decodeDictionary(pages, page)
 	}
+	if err == nil {
+		err = pages.meter.Add(len(v.dictionary) + len(v.index))
+	}
 	if err != nil || v.verdicts == nil {
 		return err
 	}

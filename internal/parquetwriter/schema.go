@@ -3,7 +3,6 @@ package parquetwriter
 import (
 	"errors"
 	"fmt"
-	"math"
 	"math/big"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/serac-go/serac/internal/parquet"
 	"github.com/serac-go/serac/internal/schema"
 )
 
@@ -109,8 +109,12 @@ func (s *Settings) addChildren(parent *schema.Field, at place) error {
 }
 
 func (s *Settings) add(f *schema.Field, at place) error {
-	if at.maxDef > math.MaxUint8 {
-		return fmt.Errorf("cannot write %s to Parquet: it is nested too deeply", f.Describe())
+	depth := len(at.names)
+	if f.Kind == schema.Variant {
+		depth++
+	}
+	if err := parquet.CheckDepth(depth); err != nil {
+		return fmt.Errorf("cannot write %s to Parquet and read it back: %w", f.Describe(), err)
 	}
 	e := element{name: at.names[len(at.names)-1], field: f, repetition: format.Optional}
 	if f.Required {

@@ -93,7 +93,7 @@ func TestRefusals(t *testing.T) {
 		"a int, s struct<u unknown>":       `column "s"`,
 		"s struct<l list<unknown>, a int>": `column "s.l"`,
 		"m map<int, unknown>":              `column "m"`,
-		"d " + strings.Repeat("list<", 128) + "int" + strings.Repeat(">", 128): "nested too deeply",
+		"d " + strings.Repeat("list<", 50) + "int" + strings.Repeat(">", 50): "over the limit schema-depth",
 	} {
 		_, err := NewSettings(parseRoot(columns), nil, nil)
 		wantError(t, err, want)

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/apache/iceberg-go"
+
+	"github.com/serac-go/serac/limits"
 )
 
 // Parse decodes a schema. Default values keep their JSON form, with numbers as
@@ -53,9 +55,19 @@ func ParsePrimitive(name string) (iceberg.Type, error) {
 	return field.Type, nil
 }
 
+// CheckDepth fails if a type is nested deeper than any recursion on schemas should go.
+func CheckDepth(depth int) error {
+	if err := limits.SchemaDepth.Check(int64(depth)); err != nil {
+		return fmt.Errorf("its types are nested %w", err)
+	}
+	return nil
+}
+
+// parser is passed by value, so that depth is that of the current field.
 type parser struct {
 	seen       map[int]bool
 	primitives map[string]iceberg.Type
+	depth      int
 }
 
 func (p parser) fields(docs []any) ([]iceberg.NestedField, error) {
@@ -88,6 +100,10 @@ func (p parser) field(object map[string]any, idKey, typeKey, requiredKey string)
 		return iceberg.NestedField{}, fmt.Errorf("field id %d is used twice", id)
 	}
 	p.seen[int(id)] = true
+	p.depth++
+	if err := CheckDepth(p.depth); err != nil {
+		return iceberg.NestedField{}, err
+	}
 	required, _ := object[requiredKey].(bool)
 	t, err := p.typ(object[typeKey])
 	return iceberg.NestedField{ID: int(id), Type: t, Required: required}, err

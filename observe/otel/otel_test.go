@@ -38,7 +38,7 @@ func TestScansGiveSpansAndCounters(t *testing.T) {
 	var planned scan.Counters
 	var read reader.Counters
 	for range 2 {
-		if _, err := tabletest.Collect(reader.Batches(ctx, scan.New(tbl).Where("id = 2").Count(&planned), reader.WithCounters(&read))); err != nil {
+		if _, err := tabletest.Collect(reader.Batches(ctx, scan.New(tbl).Where("id = 2").Counters(&planned), reader.WithCounters(&read))); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/serac-go/serac/internal/codec"
 	"github.com/serac-go/serac/snapshot"
 )
 
@@ -20,7 +21,7 @@ type Document struct{ root object }
 
 // Parse reads a metadata file, which may be compressed.
 func Parse(file []byte) (*Document, error) {
-	text, err := decompress(file)
+	text, err := codec.MetadataText(file)
 	if err != nil {
 		return nil, err
 	}

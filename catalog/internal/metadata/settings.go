@@ -11,7 +11,6 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/serac-go/serac/internal/codec"
 	"github.com/serac-go/serac/internal/props"
 )
 
@@ -66,15 +65,4 @@ func compressZstd(text []byte) ([]byte, error) {
 		return nil, err
 	}
 	return w.EncodeAll(text, nil), nil
-}
-
-// decompress goes by a file's contents, since writers differ on its name.
-func decompress(file []byte) (text []byte, err error) {
-	switch text = file; {
-	case bytes.HasPrefix(file, []byte{0x1F, 0x8B}):
-		text, err = codec.Gzip.DecodeAll(nil, file)
-	case bytes.HasPrefix(file, []byte{0x28, 0xB5, 0x2F, 0xFD}):
-		text, err = codec.Zstd.DecodeAll(nil, file)
-	}
-	return bytes.TrimPrefix(text, []byte("\uFEFF")), err
 }
