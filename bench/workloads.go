@@ -1,6 +1,9 @@
 package main
 
-import "github.com/serac-go/serac/bench/internal/child"
+import (
+	"github.com/serac-go/serac/bench/internal/child"
+	"time"
+)
 
 // A workload is a job for serac, and what to compare it with.
 type workload struct {
@@ -48,6 +51,7 @@ func tenth(j job, target ...criterion) rival {
 }
 
 func workloads(scale float64) []workload {
+	const budget = 64 << 20
 	var (
 		planAll = child.Query{Plan: true}
 		planOne = child.Query{Plan: true, Filter: &child.Comparison{Column: "l_orderkey", Op: "=", Value: 12345}}
@@ -58,6 +62,8 @@ func workloads(scale float64) []workload {
 		threeColumns = child.Query{Select: []string{"l_orderkey", "l_extendedprice", "l_shipdate"}}
 		fiveColumns  = child.Query{Select: []string{"c0", "c250", "c500", "c750", "c997"}}
 		cachedPlan   = child.Query{Plan: true, Filter: planOne.Filter, Cache: true}
+		slow         = child.Query{Pause: 2 * time.Millisecond}
+		slowInBudget = child.Query{Pause: slow.Pause, Budget: budget}
 
 		plan       = job{table: "plan", Query: planAll}
 		filtered   = job{table: "plan", Query: planOne}
@@ -122,6 +128,14 @@ func workloads(scale float64) []workload {
 		}},
 		{"s3-plan-cold", cold, []rival{itself("local disk", filtered, slowdown.shown())}},
 		{"s3-plan-warm", warm, []rival{itself("cold cache", cold, speedUp.atLeast(5), manifestRequests.atMost(0))}},
+
+		{"budget", job{table: "lineitem", Query: child.Query{Budget: budget}}, []rival{itself("no budget", lineitem, slowdown.shown())}},
+		{"budget-slow-consumer", job{table: "lineitem", Query: slowInBudget}, []rival{
+			itself("no budget", job{table: "lineitem", Query: slow}, peakMemory.atMost(200), memoryGrowth.shown()),
+		}},
+		{"s3-budget-slow-consumer", job{table: "lineitem", Query: slowInBudget, remote: true, relocate: true}, []rival{
+			itself("no budget", job{table: "lineitem", Query: slow, remote: true, relocate: true}, peakMemory.atMost(200), memoryGrowth.shown()),
+		}},
 
 		{"upsert-plan-500", upsertPlan, []rival{peer(icebergGo)}},
 		{"upsert-plan-5000", job{table: "upsert-5000", Query: planAll, expected: "files.arrow"}, []rival{

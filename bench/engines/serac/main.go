@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -68,13 +69,18 @@ func read(ctx context.Context, req child.Request, emit func(arrow.RecordBatch) e
 	if req.AsRows {
 		return rowsAsBatches(ctx, s, emit)
 	}
-	for batch, err := range reader.Batches(ctx, s, reader.WithCounters(&counters)) {
+	opts := []reader.Option{reader.WithCounters(&counters)}
+	if req.Budget != 0 {
+		opts = append(opts, reader.WithBudget(reader.NewBudget(req.Budget)))
+	}
+	for batch, err := range reader.Batches(ctx, s, opts...) {
 		if err != nil {
 			return err
 		}
 		if err := emit(batch); err != nil {
 			return err
 		}
+		time.Sleep(req.Pause)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ package child
 import (
 	"fmt"
 	"path/filepath"
+	"time"
 )
 
 // ExitUnsupported is the exit status of a child whose engine refuses the query.
@@ -28,6 +29,10 @@ type Query struct {
 	AsRows bool `json:"as_rows,omitempty"`
 	// Cache keeps manifests in memory from one run to the next. Only serac has that.
 	Cache bool `json:"cache,omitempty"`
+	// Budget, if not 0, is a scan's memory budget in bytes, and Pause how long its consumer
+	// sleeps on each batch. Only serac has those.
+	Budget int64         `json:"budget,omitempty"`
+	Pause  time.Duration `json:"pause,omitempty"`
 	// Select names the columns, in schema order. Empty means all.
 	Select []string    `json:"select,omitempty"`
 	Filter *Comparison `json:"filter,omitempty"`
