@@ -9,7 +9,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
+	"github.com/serac-go/serac/internal/lenient"
 	"github.com/serac-go/serac/internal/location"
 	"github.com/serac-go/serac/io"
 )
@@ -42,7 +45,20 @@ func findMetadata(ctx context.Context, fileIO *io.FileIO, path string) (string, 
 	if _, err := fileIO.NewInputFile(path).Size(ctx); err == nil {
 		return path, nil
 	}
-	return "", fmt.Errorf("no table at %s: it is not a metadata file, and %s holds none: %w", path, dirs[0], fs.ErrNotExist)
+	return "", fmt.Errorf("no table at %s%s: it is not a metadata file, and %s holds none: %w", path, misspelling(path), dirs[0], fs.ErrNotExist)
+}
+
+var percentEscape = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
+
+// misspelling returns a remark on what is easy to overlook in a path, or "".
+func misspelling(path string) string {
+	switch {
+	case slices.ContainsFunc(strings.Split(path, "/"), func(name string) bool { return name != strings.TrimSpace(name) }):
+		return " (a name in it starts or ends with white space)"
+	case percentEscape.MatchString(path):
+		return " (" + percentEscape.FindString(path) + " in a location is not decoded)"
+	}
+	return ""
 }
 
 // finder searches one metadata directory. Its methods return "" for no file.
@@ -52,26 +68,57 @@ type finder struct {
 }
 
 func (f finder) newest(ctx context.Context) (string, error) {
-	hint, err := f.io.NewInputFile(location.Join(f.dir, "version-hint.text")).ReadAll(ctx)
+	hintFile := location.Join(f.dir, "version-hint.text")
+	hint, err := f.io.NewInputFile(hintFile).ReadAll(ctx)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	if found, err := f.follow(ctx, strings.Trim(string(hint), "\uFEFF \t\r\n")); found != "" || err != nil {
+	stem := hintedStem(hint)
+	if found, err := f.follow(ctx, stem); found != "" || err != nil {
 		return found, err
 	}
-	return f.highest(ctx)
+	found, err := f.highest(ctx)
+	// A hint is never ahead of its commit, so an older version would lack rows.
+	hinted := stem + metadataSuffixes[0]
+	if _, name := location.Split(found); err == nil && versionOf(name) < versionOf(hinted) {
+		return "", fmt.Errorf("%s names %s: %w; an older version can be opened by its file's name", hintFile, location.Join(f.dir, hinted), fs.ErrNotExist)
+	}
+	return found, err
+}
+
+// hintedStem returns the name, without its suffix, of the file that a hint means,
+// or "" if it can mean none.
+func hintedStem(text []byte) string {
+	hint := strings.TrimSpace(string(lenient.UTF8(text)))
+	if len(hint) > 200 || !utf8.ValidString(hint) || strings.ContainsAny(hint, `/\`) || strings.ContainsFunc(hint, unicode.IsControl) {
+		return ""
+	}
+	if version, err := strconv.ParseUint(strings.TrimLeft(hint, "vV"), 10, 63); err == nil {
+		return fmt.Sprintf("v%d", version)
+	}
+	// Some writers store the file's name, with or without its suffix.
+	return strings.TrimSuffix(strings.TrimSuffix(hint, ".gz"), metadataSuffixes[0])
+}
+
+// versionOf returns the version in a metadata file's name, or else -1.
+func versionOf(name string) int64 {
+	m := versionedName.FindStringSubmatch(name)
+	if m == nil || stagingName.MatchString(name) {
+		return -1
+	}
+	version, _ := strconv.ParseInt(m[1], 10, 64)
+	return version
 }
 
 // follow returns the file that a hint leads to. The hint is written after the
 // commit, so it may lag behind.
-func (f finder) follow(ctx context.Context, hint string) (string, error) {
-	if hint == "" || len(hint) > 200 || strings.ContainsAny(hint, "/\\\x00") {
+func (f finder) follow(ctx context.Context, stem string) (string, error) {
+	if stem == "" {
 		return "", nil
 	}
-	version, err := strconv.ParseUint(strings.TrimPrefix(hint, "v"), 10, 63)
+	version, err := strconv.ParseUint(strings.TrimPrefix(stem, "v"), 10, 63)
 	if err != nil {
-		// Some writers store the file's name, with or without its suffix.
-		return f.probe(ctx, strings.TrimSuffix(strings.TrimSuffix(hint, ".gz"), metadataSuffixes[0]))
+		return f.probe(ctx, stem)
 	}
 	for newest := ""; ; version++ {
 		found, err := f.probe(ctx, fmt.Sprintf("v%d", version))
@@ -94,16 +141,12 @@ func (f finder) probe(ctx context.Context, stem string) (string, error) {
 
 func (f finder) highest(ctx context.Context) (string, error) {
 	var names []string
-	var highest uint64
+	var highest int64
 	for name, err := range f.io.List(ctx, f.dir) {
 		if err != nil {
 			return "", err
 		}
-		m := versionedName.FindStringSubmatch(name)
-		if m == nil || stagingName.MatchString(name) {
-			continue
-		}
-		if version, _ := strconv.ParseUint(m[1], 10, 64); version > highest {
+		if version := versionOf(name); version > highest {
 			names, highest = []string{name}, version
 		} else if version == highest {
 			names = append(names, name)

@@ -1,4 +1,4 @@
-// Package lenient decodes JSON that writers spell in more than one way.
+// Package lenient decodes text and JSON that writers spell in more than one way.
 package lenient
 
 import "encoding/json"

@@ -16,3 +16,11 @@ func TestStrings(t *testing.T) {
 		t.Error("a list is read as a map")
 	}
 }
+
+func TestUTF8(t *testing.T) {
+	for _, text := range []string{"é😀", "\xEF\xBB\xBFé😀", "\xFF\xFE\xE9\x00\x3D\xD8\x00\xDE", "\xFE\xFF\x00\xE9\xD8\x3D\xDE\x00"} {
+		if got := string(UTF8([]byte(text))); got != "é😀" {
+			t.Errorf("%q: got %q", text, got)
+		}
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/serac-go/serac/internal/codec"
+	"github.com/serac-go/serac/internal/lenient"
 	"github.com/serac-go/serac/internal/props"
 )
 
@@ -76,5 +77,5 @@ func decompress(file []byte) (text []byte, err error) {
 	case bytes.HasPrefix(file, []byte{0x28, 0xB5, 0x2F, 0xFD}):
 		text, err = codec.Zstd.DecodeAll(nil, file)
 	}
-	return bytes.TrimPrefix(text, []byte("\uFEFF")), err
+	return lenient.UTF8(text), err
 }
