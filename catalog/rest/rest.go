@@ -13,6 +13,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -128,10 +129,40 @@ func (c *client) load(ctx context.Context, address string) (*remoteTable, error)
 	if len(t.Metadata) == 0 || string(t.Metadata) == "null" {
 		return nil, errors.New("the catalog's answer has no metadata")
 	}
-	if maps.Copy(t.config, t.Config); t.config["scan-planning-mode"] == "server" {
+	if cmp.Or(t.Config["scan-planning-mode"], t.config["scan-planning-mode"]) == "server" {
 		return nil, fmt.Errorf("%w: the catalog allows only its own scan planning for this table", errors.ErrUnsupported)
 	}
+	if err := t.dropEchoes(); err != nil {
+		return nil, err
+	}
+	maps.Copy(t.config, t.Config)
 	return t, nil
+}
+
+// addressKey matches the properties that say where requests go.
+var addressKey = regexp.MustCompile(`^(s3|gcs|adls|adlfs|client|signer|hdfs|dfs|fs)\..*(endpoint|uri|host|authority|address|connection-string|defaultFS)`)
+
+// dropEchoes removes from the config what only repeats the table's own properties.
+// A catalog may copy them there, and whoever writes the table would then choose
+// where the caller's credentials go. An address is refused instead, since without
+// it requests would go to another store.
+func (t *remoteTable) dropEchoes() error {
+	var own struct {
+		Properties lenient.Strings `json:"properties"`
+	}
+	if len(t.Config) > 0 {
+		_ = json.Unmarshal(t.Metadata, &own) // package table says what is wrong with it
+	}
+	for _, key := range slices.Sorted(maps.Keys(own.Properties)) {
+		if v, ok := t.Config[key]; !ok || v != own.Properties[key] {
+			continue
+		} else if v != t.properties[key] && addressKey.MatchString(key) {
+			return fmt.Errorf("the catalog passes on the table's own property %s, and a table may not choose where requests go: "+
+				"if you trust its value, set the same in the catalog's properties", key)
+		}
+		delete(t.Config, key)
+	}
+	return nil
 }
 
 // setting returns a property as the table has it.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -29,9 +30,16 @@ type account struct {
 
 // azureDomains holds the domains that may be sent a credential that was not
 // given for one host. A host comes from a table's paths, and could be anyone's.
+// These are the blob service's alone: under their parents are services that run
+// their customers' code.
 var azureDomains = []string{
-	".core.windows.net", ".core.chinacloudapi.cn", ".core.usgovcloudapi.net", ".storage.azure.net", ".fabric.microsoft.com",
+	".blob.core.windows.net", ".blob.core.chinacloudapi.cn", ".blob.core.usgovcloudapi.net", ".blob.storage.azure.net",
+	".blob.fabric.microsoft.com", ".onelake.fabric.microsoft.com",
 }
+
+// hostSyntax leaves out whatever a URL's parser or a resolver could take for the
+// end of a host's name.
+var hostSyntax = regexp.MustCompile(`^[A-Za-z0-9._-]*$`)
 
 // findAccount returns the account at a location's host, which may be "".
 func findAccount(given map[string]string, host string) (*account, error) {
@@ -72,11 +80,11 @@ func findAccount(given map[string]string, host string) (*account, error) {
 		a.endpoint = configured
 	}
 	known := a.endpoint != "" || forHost("adls.sas-token") != "" ||
-		slices.ContainsFunc(azureDomains, func(domain string) bool { return strings.HasSuffix(strings.ToLower(host), domain) })
-	if strings.ContainsAny(host+a.name, `?#@\:`) {
+		slices.ContainsFunc(azureDomains, func(domain string) bool { return strings.HasSuffix(strings.ToLower(blobHost), domain) })
+	if !hostSyntax.MatchString(host + a.name) {
 		return nil, fmt.Errorf("%q is not the name of a host", host)
 	} else if !known {
-		return nil, fmt.Errorf("%q is not a host of Azure's: to use it, set adls.connection-string.%[1]s to its URL", host)
+		return nil, fmt.Errorf("%q is not a host of Azure Storage: to use it, set adls.connection-string.%[1]s to its URL", host)
 	}
 	// Java's endpoints are those of the data lake service.
 	a.endpoint = cmp.Or(strings.Replace(a.endpoint, ".dfs.", ".blob.", 1), "https://"+blobHost)

@@ -19,6 +19,7 @@ func TestFindAccount(t *testing.T) {
 		{"nothing set", lake, nil, lakeBlobs, "", ""},
 		{"OneLake", oneLake, p{"adls.sas-token." + oneLake: "s", "adls.sas-token.onelake.dfs.core.windows.net": "x"}, "https://onelake.blob.fabric.microsoft.com", "s", ""},
 		{"same name in another cloud", "lake.dfs.core.chinacloudapi.cn", p{"adls.sas-token." + lake: "x"}, "https://lake.blob.core.chinacloudapi.cn", "", ""},
+		{"a zone's endpoint", "lake.z7.dfs.storage.azure.net", nil, "https://lake.z7.blob.storage.azure.net", "", ""},
 		{"blob host", "lake.blob.core.windows.net", p{"adls.sas-token." + lake: "s"}, lakeBlobs, "s", ""},
 		{"token by account", lake, p{"adls.sas-token.lake": "s", "adls.sas-token": "x"}, lakeBlobs, "s", ""},
 		{"no host", "", p{"adls.account-name": "lake", "adls.sas-token." + lake: "s"}, lakeBlobs, "s", ""},
@@ -50,6 +51,7 @@ func TestForeignHostGetsNoCredential(t *testing.T) {
 	for _, host := range []string{
 		"lake.example", "lake.dfs.core.windows.net.example", "lake.notcore.windows.net",
 		"lake.example?.core.windows.net", "lake.example#.core.windows.net", `lake.example\.core.windows.net`, "localhost:1",
+		"lake.z1.userdatafunctions.fabric.microsoft.com", "lake.z1.web.core.windows.net", "lake.example\uFF0F.blob.core.windows.net",
 	} {
 		if a, err := findAccount(properties, host); err == nil {
 			t.Errorf("%s is reached at %s", host, a.endpoint)

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/user"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -61,6 +62,18 @@ func namenodes(config props.Map, authority string) ([]string, error) {
 		authority += ":" + cmp.Or(config["hdfs.port"], "8020")
 	}
 	return []string{authority}, nil
+}
+
+// isConfigured reports whether an address is that of a namenode which the
+// configuration names.
+func isConfigured(config props.Map, address string) bool {
+	known, _ := namenodes(config, "")
+	for key, v := range config {
+		if strings.HasPrefix(key, "dfs.namenode.rpc-address") {
+			known = append(known, v)
+		}
+	}
+	return slices.ContainsFunc(known, func(v string) bool { return strings.EqualFold(v, address) })
 }
 
 // clients holds a connection for each cluster and identity. They last as long as
@@ -118,6 +131,11 @@ func dial(config props.Map, authority string) (*hdfs.Client, error) {
 		return patientConn{conn}, nil
 	}
 	if options.KerberosClient != nil {
+		// A host comes from a table's paths, and could pass a ticket on to the real one.
+		if !isConfigured(config, options.Addresses[0]) {
+			return nil, fmt.Errorf("%q is not a configured namenode, so it gets no Kerberos ticket: to use it, set dfs.namenode.rpc-address.%[1]s to %s",
+				authority, options.Addresses[0])
+		}
 		if options.KerberosClient, err = kerberosLogin(config); err != nil {
 			return nil, fmt.Errorf("Kerberos: %s", err.Error())
 		}
