@@ -21,7 +21,8 @@ import (
 type Option func(*config)
 
 // Set sets an option by the name that Java's rewrite_data_files has for it, such
-// as "target-file-size-bytes". An unknown name or a bad value fails the step.
+// as "target-file-size-bytes". A size may have a unit, as in "10MB". An unknown
+// name or a bad value fails the step.
 func Set(name, value string) Option { return func(c *config) { c.given[name] = value } }
 
 // WithFilter compacts only the files that may have a row for which e is true.
@@ -73,12 +74,12 @@ func newConfig(opts []Option) (*config, error) {
 		opt(c)
 	}
 	p := optionParser{given: c.given}
-	c.targetSize = p.number("target-file-size-bytes", -1, 1)
-	c.minSize = p.number("min-file-size-bytes", -1, 0)
-	c.maxSize = p.number("max-file-size-bytes", -1, 1)
+	c.targetSize = p.size("target-file-size-bytes", -1, 1)
+	c.minSize = p.size("min-file-size-bytes", -1, 0)
+	c.maxSize = p.size("max-file-size-bytes", -1, 1)
 	c.outputSpecID = p.number("output-spec-id", -1, 0)
 	c.minInputFiles = p.number("min-input-files", 5, 1)
-	c.maxGroupSize = p.number("max-file-group-size-bytes", 100<<30, 1)
+	c.maxGroupSize = p.size("max-file-group-size-bytes", 100<<30, 1)
 	c.maxGroupFiles = p.number("max-file-group-input-files", math.MaxInt64, 1)
 	c.maxFiles = p.number("max-files-to-rewrite", math.MaxInt64, 1)
 	c.deleteFiles = p.number("delete-file-threshold", math.MaxInt32, 0)
@@ -122,6 +123,14 @@ func (p *optionParser) number(name string, n, least int64) int64 {
 		var err error
 		n, err = strconv.ParseInt(text, 10, 64)
 		return err == nil && n >= least
+	})
+	return n
+}
+
+func (p *optionParser) size(name string, n, least int64) int64 {
+	p.parse(name, fmt.Sprintf("a size from %d up, such as 4096 or 10MB", least), func(text string) (ok bool) {
+		n, ok = props.ParseSize(text)
+		return ok && n >= least
 	})
 	return n
 }
@@ -170,7 +179,7 @@ func (c *config) sizesFor(properties props.Map) (sizes, error) {
 	s := sizes{c.minSize, c.targetSize, c.maxSize}
 	if s.target < 0 {
 		p := optionParser{given: properties}
-		if s.target = p.number("write.target-file-size-bytes", 512<<20, 1); p.errs != nil {
+		if s.target = p.size("write.target-file-size-bytes", 512<<20, 1); p.errs != nil {
 			return s, fmt.Errorf("table property %w", p.errs[0])
 		}
 	}

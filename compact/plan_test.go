@@ -148,7 +148,7 @@ func TestBadOptionsAreRefused(t *testing.T) {
 	w.fill(5, "Oslo")
 	w.Tag("v1", w.Current)
 	for _, settings := range []string{
-		"target-size=1", "target-file-size-bytes=0", "target-file-size-bytes=1MB", "min-input-files=0", "rewrite-all=yes",
+		"target-size=1", "target-file-size-bytes=0", "target-file-size-bytes=1 mile", "min-input-files=0", "rewrite-all=yes",
 		"min-file-size-bytes=10 target-file-size-bytes=10", "max-file-size-bytes=10 target-file-size-bytes=10",
 		"delete-ratio-threshold=0", "delete-ratio-threshold=1.1", "delete-ratio-threshold=NaN", "delete-file-threshold=-1",
 		"rewrite-job-order=random", "output-spec-id=1", "output-spec-id=0 keep-partition-specs=true",

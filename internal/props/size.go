@@ -1,0 +1,26 @@
+package props
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var sizeSyntax = regexp.MustCompile(`(?i)^(\d+(?:\.\d+)?)\s*(?:([kmgt])i?b?|b)$`)
+
+// ParseSize reads a number of bytes, such as 4096, 10KB or 1.5 MiB. As in Java and
+// Spark, KB and KiB are both 1024.
+func ParseSize(text string) (size int64, ok bool) {
+	text = strings.TrimSpace(text)
+	m := sizeSyntax.FindStringSubmatch(text)
+	if m == nil {
+		size, err := strconv.ParseInt(text, 10, 64)
+		return size, err == nil
+	}
+	n, _ := strconv.ParseFloat(m[1], 64)
+	if m[2] != "" {
+		n = math.Ldexp(n, 10*(1+strings.Index("kmgt", strings.ToLower(m[2]))))
+	}
+	return int64(n), n < math.MaxInt64
+}
