@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -68,7 +69,7 @@ var symbols = []string{"<=", ">=", "<>", "!=", "==", "<", ">", "=", "(", ")", ",
 func lex(text string) ([]token, error) {
 	var tokens []token
 	for rest := text; ; {
-		rest = strings.TrimLeftFunc(rest, unicode.IsSpace)
+		rest = strings.TrimLeftFunc(rest, isSpace)
 		offset := len(text) - len(rest)
 		if rest == "" {
 			return append(tokens, token{kind: endToken, offset: offset}), nil
@@ -80,6 +81,17 @@ func lex(text string) ([]token, error) {
 		next.offset = offset
 		tokens, rest = append(tokens, next), after
 	}
+}
+
+// isSpace takes in the byte-order mark, which comes with a filter from a file.
+func isSpace(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' }
+
+var bareDate = regexp.MustCompile(`^\d{4}-\d\d?-\d\d?`)
+
+// advice says what to write for characters from word processors and other languages.
+var advice = map[rune]string{
+	'‘': "use straight quotes", '’': "use straight quotes", '“': "use straight quotes", '”': "use straight quotes",
+	'−': "write -", '–': "write -", '&': "write AND", '|': "write OR", '!': "write NOT",
 }
 
 func cutToken(s string) (t token, rest, reason string) {
@@ -97,6 +109,9 @@ func cutToken(s string) (t token, rest, reason string) {
 		return token{kind: wordToken, text: s[:n]}, s[n:], ""
 	}
 	if n := numberLength(s); n > 0 {
+		if strings.HasPrefix(s[n:], "-") && bareDate.MatchString(s) {
+			return token{}, s, "dates go in single quotes"
+		}
 		return token{kind: numberToken, text: s[:n]}, s[n:], ""
 	}
 	for _, symbol := range symbols {
@@ -105,6 +120,9 @@ func cutToken(s string) (t token, rest, reason string) {
 		}
 	}
 	r, _ := utf8.DecodeRuneInString(s)
+	if instead, ok := advice[r]; ok {
+		return token{}, s, fmt.Sprintf("unexpected %q (%s)", r, instead)
+	}
 	return token{}, s, fmt.Sprintf("unexpected %q", r)
 }
 

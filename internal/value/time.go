@@ -15,7 +15,7 @@ const clockPattern = `(\d\d?):(\d\d)(?::(\d\d)(?:\.(\d{1,9}))?)?`
 var (
 	clockSyntax   = regexp.MustCompile(`^` + clockPattern + `$`)
 	instantSyntax = regexp.MustCompile(`^([+-]?\d{4,7})-(\d\d?)-(\d\d?)` +
-		`(?:[Tt ]` + clockPattern + ` ?(?:[Zz]|UTC|([+-])(\d\d)(?::?(\d\d))?)?)?$`)
+		`(?i:(?:T| +)` + clockPattern + ` *(?:Z|UTC|GMT|([+-])(\d\d)(?::?(\d\d))?)?)?$`)
 )
 
 // ParseInstant reads an ISO 8601 date or timestamp. The seconds, the time and
