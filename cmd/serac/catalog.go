@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -40,6 +41,9 @@ func openCatalog(ctx context.Context, name string, flags properties) (*catalog.C
 	if maps.Copy(settings, flags); settings["type"] == "" && settings["uri"] == "" && settings["catalog-impl"] == "" {
 		return nil, fmt.Errorf("catalog %q has no type or uri in %s: add it there, or use --property", name, strings.Join(paths, " or "))
 	}
+	if warehouse, ok := settings["warehouse"]; ok {
+		settings["warehouse"] = expandHome(warehouse)
+	}
 	return catalog.Open(ctx, name, settings)
 }
 
@@ -58,6 +62,8 @@ func (p properties) load(path, name string) error {
 	if err := yaml.Unmarshal(text, &doc); err != nil {
 		if _, mistyped := errors.AsType[*yaml.TypeError](err); mistyped {
 			err = errors.New("it does not map catalog to names and their settings") // its error quotes values
+		} else if bytes.Contains(text, []byte("\n\t")) {
+			err = fmt.Errorf("%w; YAML is indented with spaces, not tabs", err)
 		}
 		return fmt.Errorf("%s: %w", path, err)
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -34,7 +33,7 @@ func compactCommand() *cobra.Command {
 		} else if *dryRun {
 			return flags.dryRun(cmd, args[0], opts, format.value == "jsonl")
 		}
-		target, err := flags.target(cmd, args[0])
+		target, err := flags.storage.target(cmd.Context(), args[0], flags.tableOptions()...)
 		if err != nil {
 			return err
 		}
@@ -59,7 +58,7 @@ func printResult(cmd *cobra.Command, r *compact.Result, failure error, asJSON bo
 	}
 	switch out := cmd.OutOrStdout(); {
 	case asJSON:
-		err = json.NewEncoder(out).Encode(map[string]any{
+		err = printJSON(out, map[string]any{
 			"snapshots": append([]int64{}, r.Snapshots...), "groups": r.Groups, "rows": r.Rows, "skipped": skipped,
 			"removed-files": r.RemovedFiles, "removed-bytes": r.RemovedBytes, "removed-delete-files": r.RemovedDeleteFiles,
 			"added-files": r.AddedFiles, "added-bytes": r.AddedBytes,
@@ -108,7 +107,7 @@ func (f *compactFlags) dryRun(cmd *cobra.Command, name string, opts []compact.Op
 	}
 	out := cmd.OutOrStdout()
 	if asJSON {
-		return json.NewEncoder(out).Encode(map[string]any{
+		return printJSON(out, map[string]any{
 			"groups": len(groups), "removed-files": len(removed), "removed-bytes": sum(removed), "added-files": len(added),
 		})
 	}

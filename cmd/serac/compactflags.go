@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/serac-go/serac/catalog"
 	"github.com/serac-go/serac/compact"
 	"github.com/serac-go/serac/expr"
 	"github.com/serac-go/serac/snapshot"
@@ -92,13 +91,4 @@ func (f *compactFlags) tableOptions() []table.Option {
 		return []table.Option{table.WithRelocation()}
 	}
 	return nil
-}
-
-func (f *compactFlags) target(cmd *cobra.Command, name string) (*catalog.Target, error) {
-	if err := f.storage.connect(cmd.Context()); err != nil {
-		return nil, err
-	} else if f.storage.catalog != nil {
-		return f.storage.catalog.Target(name, f.tableOptions()...), nil
-	}
-	return catalog.PathTarget(name, append(f.tableOptions(), table.WithFileIO(f.storage.io))...), nil
 }

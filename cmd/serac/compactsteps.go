@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -41,14 +40,14 @@ func stepCommand(use, short string, run func(*step) error) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		defer s.storage.close()
 		if s.opts, err = s.options(cmd); err == nil && len(args) == 1 {
-			s.target, err = s.compactFlags.target(cmd, args[0])
+			s.target, err = s.storage.target(cmd.Context(), args[0], s.tableOptions()...)
 		}
 		if err == nil {
 			err = run(s)
 		}
 		if name := cmd.Name(); err != nil && (name == "compact-plan" || name == "compact-rewrite") {
 			// The next step of a pipe must not take what it got for the whole.
-			_ = json.NewEncoder(cmd.OutOrStdout()).Encode(failureLine{err.Error()})
+			_ = printJSON(cmd.OutOrStdout(), failureLine{err.Error()})
 		}
 		return err
 	}
@@ -62,7 +61,7 @@ func (s *step) plan() error {
 	}
 	groups, err := compact.Plan(s.cmd.Context(), tbl, s.opts...)
 	for i := 0; i < len(groups) && err == nil; i++ {
-		err = json.NewEncoder(s.cmd.OutOrStdout()).Encode(groups[i])
+		err = printJSON(s.cmd.OutOrStdout(), groups[i])
 	}
 	return err
 }
@@ -80,7 +79,7 @@ func (s *step) rewrite() error {
 		if err != nil {
 			return err
 		}
-		if err := json.NewEncoder(s.cmd.OutOrStdout()).Encode(output); err != nil {
+		if err := printJSON(s.cmd.OutOrStdout(), output); err != nil {
 			return err
 		}
 	}

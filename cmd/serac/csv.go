@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
@@ -67,10 +68,15 @@ func (w *csvWriter) cell(t arrow.DataType, v any) string {
 }
 
 // isFormula reports whether a spreadsheet may evaluate a cell. Some first drop
-// the white space at its start.
+// what is invisible at its start, such as a byte-order mark in the header, and
+// some take the full-width signs for the plain ones.
 func isFormula(cell string) bool {
-	cell = strings.TrimSpace(cell)
-	return cell != "" && strings.ContainsAny(cell[:1], "=+-@")
+	for _, r := range cell {
+		if unicode.IsGraphic(r) && !unicode.IsSpace(r) {
+			return strings.ContainsRune("=+-@＝＋－＠", r)
+		}
+	}
+	return false
 }
 
 func (w *csvWriter) close() error {

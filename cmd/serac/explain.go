@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"path"
@@ -37,7 +36,7 @@ func explainCommand() *cobra.Command {
 		if bar.close(); err != nil {
 			return err
 		} else if format.value == "jsonl" {
-			return json.NewEncoder(cmd.OutOrStdout()).Encode(explanationJSON(e))
+			return printJSON(cmd.OutOrStdout(), explanationJSON(e))
 		}
 		_, err = io.WriteString(cmd.OutOrStdout(), drawFunnel(e))
 		return err
@@ -122,7 +121,7 @@ func explainFiles(ctx context.Context, out io.Writer, s *scan.Scan, text string,
 	var err error
 	for i := 0; i < len(lines) && err == nil; i++ {
 		if asJSON {
-			err = json.NewEncoder(out).Encode(docs[i])
+			err = printJSON(out, docs[i])
 		} else {
 			_, err = fmt.Fprintln(out, lines[i])
 		}

@@ -69,7 +69,7 @@ func startOfRange(tbl *table.Table, text string) (int64, error) {
 	_, snap, err := tbl.History().ByRef(text)
 	if snap != nil {
 		return snap.ID, nil
-	} else if strings.EqualFold(text, "beginning") {
+	} else if strings.EqualFold(strings.TrimSpace(text), "beginning") {
 		err = nil
 	}
 	return snapshot.Beginning, err
@@ -156,9 +156,16 @@ func splitColumns(list string) []string {
 	return names
 }
 
+// leastMillis is in 1973. A number under it is seconds, a year, or a date without
+// its hyphens.
+const leastMillis = 1e11
+
 // parseTime reads a timestamp as filters do, or milliseconds since 1970.
 func parseTime(text string) (time.Time, error) {
-	if millis, err := strconv.ParseInt(text, 10, 64); err == nil {
+	if millis, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64); err == nil {
+		if millis < leastMillis {
+			return time.Time{}, fmt.Errorf("--as-of: a number is milliseconds since 1970, and %d is too few: write a date as 2024-01-31", millis)
+		}
 		return time.UnixMilli(millis), nil
 	}
 	e, err := expr.Parse("t = TIMESTAMP '" + strings.ReplaceAll(text, "'", "''") + "'")
@@ -186,7 +193,7 @@ func (c *choice) String() string { return c.value }
 func (c *choice) Type() string   { return strings.Join(c.options, "|") }
 
 func (c *choice) Set(text string) error {
-	if c.value = strings.ToLower(text); !slices.Contains(c.options, c.value) {
+	if c.value = strings.ToLower(strings.TrimSpace(text)); !slices.Contains(c.options, c.value) {
 		return fmt.Errorf("it must be one of %s", strings.Join(c.options, ", "))
 	}
 	return nil

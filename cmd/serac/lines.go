@@ -8,6 +8,9 @@ import (
 	"fmt"
 	"io"
 	"iter"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // failureLine is the last line of a command that could not finish. It fails the
@@ -22,7 +25,8 @@ func (f failureLine) Error() string { return "the input is incomplete: " + f.Cau
 // command that prints such lines.
 func jsonLines[T any](in io.Reader, source string) iter.Seq2[*T, error] {
 	return func(yield func(*T, error) bool) {
-		lines := bufio.NewReader(in)
+		// Windows PowerShell redirects to UTF-16.
+		lines := bufio.NewReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
 		for number := 1; ; number++ {
 			line, readErr := lines.ReadBytes('\n')
 			if readErr != nil && !errors.Is(readErr, io.EOF) {
@@ -48,6 +52,8 @@ func parseLine[T any](line []byte, number int, source string) (*T, error) {
 	var failure failureLine
 	if json.Unmarshal(line, &failure) == nil && failure.Cause != "" {
 		return nil, failure
+	} else if line[0] == '[' || string(line) == "{" {
+		err = errors.New("each line must hold one whole object, as jq -c prints it")
 	}
 	return nil, fmt.Errorf("line %d of standard input, which should come from %q: %w", number, source, err)
 }

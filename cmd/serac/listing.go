@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -78,7 +77,7 @@ func (l *listing) add(values ...any) {
 func (l *listing) addJSON(values []any) {
 	separator := "{"
 	for i, v := range values {
-		encoded, err := json.Marshal(v)
+		encoded, err := marshalJSON(v)
 		fmt.Fprintf(l.out, "%s%q:%s", separator, l.columns[i], encoded)
 		separator, l.err = ",", cmp.Or(l.err, err)
 	}

@@ -41,6 +41,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.AddCommand(scanCommand(), planCommand(), readCommand(), countCommand(), explainCommand(), inspectCommand(), compactCommand())
 	root.AddCommand(compactStepCommands()...)
 	root.AddCommand(versionCommand())
+	forgiveSpelling(root)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nsee %q", err, cmd.CommandPath()+" --help")
 	})

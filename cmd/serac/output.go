@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -23,11 +24,21 @@ type rowOutput struct {
 }
 
 func newRowOutput(cmd *cobra.Command) *rowOutput {
-	return &rowOutput{
+	o := &rowOutput{
 		format:  formatFlag(cmd, "table", "jsonl", "csv", "arrow", "none"),
 		maxRows: maxRowsFlag(cmd),
 		raw:     cmd.Flags().Bool("raw", false, "leave strings in --format csv as they are, even if a spreadsheet would run them"),
 	}
+	cmd.PreRunE = o.check
+	return o
+}
+
+// check keeps a binary format from a terminal, since nothing in it can be escaped.
+func (o *rowOutput) check(cmd *cobra.Command, _ []string) error {
+	if o.format.value == "arrow" && isTerminal(cmd.OutOrStdout()) {
+		return errors.New("--format arrow is not text: send it to a file or a pipe")
+	}
+	return nil
 }
 
 func maxRowsFlag(cmd *cobra.Command) *uint32 {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"io"
 	"iter"
@@ -75,13 +74,12 @@ func planCommand() *cobra.Command {
 
 func printTaskLines(out io.Writer, tasks iter.Seq2[*scan.Task, error]) error {
 	buffered := bufio.NewWriter(out)
-	encoder := json.NewEncoder(buffered)
 	for task, err := range tasks {
 		if err == nil {
-			err = encoder.Encode(task)
+			err = printJSON(buffered, task)
 		}
 		if err != nil {
-			_ = encoder.Encode(failureLine{err.Error()})
+			_ = printJSON(buffered, failureLine{err.Error()})
 			_ = buffered.Flush()
 			return err
 		}

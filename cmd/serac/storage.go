@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -23,6 +24,7 @@ type properties map[string]string
 type storageFlags struct {
 	catalogName string
 	pairs       []string
+	confine     []string
 
 	// One of these is set by connect.
 	catalog *catalog.Catalog
@@ -33,11 +35,17 @@ func (f *storageFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.catalogName, "catalog", "", "`name` of a catalog in ~/.iceberg-go.yaml or ~/.pyiceberg.yaml, or that --property describes")
 	// These are checked later, since pflag would quote a secret in its error.
 	cmd.Flags().StringArrayVar(&f.pairs, "property", nil, "storage or catalog setting as `key=value` (repeatable)")
+	cmd.Flags().StringArrayVar(&f.confine, "confine", nil, "read and write only under this `directory`, in any store (repeatable)")
 }
 
 func (f *storageFlags) connect(ctx context.Context) (err error) {
 	if f.catalog != nil || f.io != nil {
 		return nil
+	}
+	for i, dir := range f.confine {
+		if f.confine[i] = expandHome(dir); dir == "" {
+			return errors.New("--confine is empty: it takes a directory")
+		}
 	}
 	settings := properties{}
 	for i, pair := range f.pairs {
@@ -45,7 +53,7 @@ func (f *storageFlags) connect(ctx context.Context) (err error) {
 		if key = strings.TrimSpace(key); !ok || key == "" {
 			return fmt.Errorf("--property number %d is not of the form key=value", i+1)
 		}
-		settings[key] = value
+		settings[key] = strings.TrimSpace(value)
 	}
 	if f.catalogName != "" {
 		f.catalog, err = openCatalog(ctx, f.catalogName, settings)
@@ -61,19 +69,43 @@ func (f *storageFlags) close() {
 	}
 }
 
+// tableOptions returns opts, and those that the flags imply. It follows connect.
+func (f *storageFlags) tableOptions(opts []table.Option) []table.Option {
+	if f.io != nil {
+		opts = append(opts, table.WithFileIO(f.io))
+	}
+	if f.confine != nil {
+		opts = append(opts, table.WithConfinement(f.confine...))
+	}
+	return opts
+}
+
 func (f *storageFlags) openTable(ctx context.Context, name string, opts ...table.Option) (*table.Table, error) {
 	if err := f.connect(ctx); err != nil {
 		return nil, err
+	} else if f.catalog != nil {
+		return f.catalog.Load(ctx, name, f.tableOptions(opts)...)
 	}
-	if f.catalog != nil {
-		return f.catalog.Load(ctx, name, opts...)
+	return table.Open(ctx, expandHome(name), f.tableOptions(opts)...)
+}
+
+func (f *storageFlags) target(ctx context.Context, name string, opts ...table.Option) (*catalog.Target, error) {
+	if err := f.connect(ctx); err != nil {
+		return nil, err
+	} else if f.catalog != nil {
+		return f.catalog.Target(name, f.tableOptions(opts)...), nil
 	}
-	return table.Open(ctx, name, append(opts, table.WithFileIO(f.io))...)
+	return catalog.PathTarget(expandHome(name), f.tableOptions(opts)...), nil
 }
 
 func (f *storageFlags) taskIO(ctx context.Context, task *scan.Task) (*io.FileIO, error) {
-	if err := f.connect(ctx); err != nil || f.catalog == nil {
-		return f.io, err
+	err := f.connect(ctx)
+	fileIO := f.io
+	if err == nil && f.catalog != nil {
+		fileIO, err = f.catalog.IO(ctx, task)
 	}
-	return f.catalog.IO(ctx, task)
+	if err == nil && f.confine != nil {
+		fileIO = fileIO.WithConfinement(f.confine...)
+	}
+	return fileIO, err
 }
