@@ -36,7 +36,7 @@ func NewBudget(bytes int64) *Budget { return &Budget{budget.New(bytes)} }
 // Used returns how many bytes are taken.
 func (b *Budget) Used() int64 { return b.shared.Used() }
 
-// WithBudget keeps the reader's memory within b. Without one, a whole scan fetches up to
+// WithBudget keeps the reader's memory within b. With none, or nil, a whole scan fetches up to
 // 256 MiB ahead, and keeps all the deletes that it loads.
 func WithBudget(b *Budget) Option { return func(c *config) { c.budget = b } }
 

@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/serac-go/serac/internal/props"
 	"github.com/serac-go/serac/manifest"
 )
 
@@ -63,8 +62,8 @@ func (s *Scan) packerSettings() (packer, error) {
 		}
 		*setting.value = setting.standard
 		if text, ok := properties[setting.property]; ok {
-			n, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
-			if err != nil || n < setting.least {
+			n, ok := props.ParseSize(text)
+			if !ok || n < setting.least {
 				return p, fmt.Errorf("table property %s is %q, not a number from %d up", setting.property, text, setting.least)
 			}
 			*setting.value = n

@@ -18,6 +18,7 @@ func countCommand() *cobra.Command {
 	var flags scanFlags
 	flags.register(cmd)
 	flags.registerResult(cmd)
+	flags.memory.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		start := time.Now()
 		defer flags.storage.close()

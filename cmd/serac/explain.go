@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"path"
@@ -22,6 +21,7 @@ func explainCommand() *cobra.Command {
 	}
 	var flags scanFlags
 	flags.register(cmd)
+	flags.memory.register(cmd)
 	format := formatFlag(cmd, "table", "jsonl")
 	file := cmd.Flags().String("file", "", "say only why the data files whose paths contain this `text` are read or not")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -37,7 +37,7 @@ func explainCommand() *cobra.Command {
 		if bar.close(); err != nil {
 			return err
 		} else if format.value == "jsonl" {
-			return json.NewEncoder(cmd.OutOrStdout()).Encode(explanationJSON(e))
+			return printJSON(cmd.OutOrStdout(), explanationJSON(e))
 		}
 		_, err = io.WriteString(cmd.OutOrStdout(), drawFunnel(e))
 		return err
@@ -122,7 +122,7 @@ func explainFiles(ctx context.Context, out io.Writer, s *scan.Scan, text string,
 	var err error
 	for i := 0; i < len(lines) && err == nil; i++ {
 		if asJSON {
-			err = json.NewEncoder(out).Encode(docs[i])
+			err = printJSON(out, docs[i])
 		} else {
 			_, err = fmt.Fprintln(out, lines[i])
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/serac-go/serac/compact"
+	"github.com/serac-go/serac/limits"
 )
 
 func main() {
@@ -41,6 +42,8 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.AddCommand(scanCommand(), planCommand(), readCommand(), countCommand(), explainCommand(), inspectCommand(), compactCommand())
 	root.AddCommand(compactStepCommands()...)
 	root.AddCommand(versionCommand())
+	limitFlag{}.register(root)
+	forgiveSpelling(root)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nsee %q", err, cmd.CommandPath()+" --help")
 	})
@@ -50,6 +53,9 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetErr(stderr)
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(stderr, "serac:", printableLines(err.Error()))
+		if errors.Is(err, limits.ErrExceeded) {
+			fmt.Fprintln(stderr, "  --set-limit NAME=VALUE changes a limit")
+		}
 		if errors.Is(err, compact.ErrUnknownOutcome) {
 			return statusUnknownOutcome
 		}

@@ -17,6 +17,7 @@ type taskRun struct {
 	cmd     *cobra.Command
 	output  *rowOutput
 	storage storageFlags
+	memory  memoryFlag
 	limit   int64
 
 	counters reader.Counters
@@ -36,6 +37,7 @@ func readCommand() *cobra.Command {
 	}
 	run := &taskRun{cmd: cmd, output: newRowOutput(cmd)}
 	run.storage.register(cmd)
+	run.memory.register(cmd)
 	cmd.Flags().Int64Var(&run.limit, "limit", 0, "stop after this many `rows`")
 	stats := cmd.Flags().Bool("stats", false, "print what was read and skipped")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -81,7 +83,8 @@ func (run *taskRun) read(task *scan.Task) error {
 	if err != nil {
 		return err
 	}
-	r, err := reader.Open(run.cmd.Context(), fileIO, task, reader.WithCounters(&run.counters), reader.WithDeleteCache(&run.deletes))
+	r, err := reader.Open(run.cmd.Context(), fileIO, task,
+		reader.WithCounters(&run.counters), reader.WithDeleteCache(&run.deletes), reader.WithBudget(run.memory.budget))
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ func scanCommand() *cobra.Command {
 	var flags scanFlags
 	flags.register(cmd)
 	flags.registerResult(cmd)
+	flags.memory.register(cmd)
 	output := newRowOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		start := time.Now()

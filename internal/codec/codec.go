@@ -20,6 +20,7 @@ import (
 	"github.com/ulikunitz/xz"
 
 	"github.com/serac-go/serac/internal/kernel"
+	"github.com/serac-go/serac/internal/lenient"
 	fastzstd "github.com/serac-go/serac/internal/zstd"
 	"github.com/serac-go/serac/limits"
 )
@@ -135,7 +136,7 @@ func MetadataText(file []byte) (text []byte, err error) {
 	case bytes.HasPrefix(file, []byte{0x28, 0xB5, 0x2F, 0xFD}):
 		text, err = Zstd.DecodeAll(nil, file, limits.MetadataBytes)
 	}
-	return bytes.TrimPrefix(text, []byte("\uFEFF")), err
+	return lenient.UTF8(text), err
 }
 
 // decode decompresses at most limit bytes into dst, which is empty.

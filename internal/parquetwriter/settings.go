@@ -113,8 +113,8 @@ func (p *parser) integer(key string, otherwise, least, most int64) int64 {
 	if text == "" {
 		return otherwise
 	}
-	n, err := strconv.ParseInt(text, 10, 64)
-	if err != nil || n < least || n > most {
+	n, ok := props.ParseSize(text)
+	if !ok || n < least || n > most {
 		p.refuse(key, fmt.Sprintf("a whole number from %d to %d", least, most))
 		return otherwise
 	}

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/serac-go/serac/limits"
+	"github.com/serac-go/serac/reader"
+)
+
+// limitFlag changes one of the process's limits each time that it is given.
+type limitFlag struct{}
+
+func limitNames() (names []string) {
+	for _, l := range limits.All() {
+		names = append(names, l.Name())
+	}
+	return names
+}
+
+func (limitFlag) register(root *cobra.Command) {
+	root.PersistentFlags().Var(limitFlag{}, "set-limit", "change a limit on what is read: "+strings.Join(limitNames(), ", ")+" (repeatable)")
+}
+
+func (limitFlag) String() string { return "" }
+func (limitFlag) Type() string   { return "name=value" }
+
+func (limitFlag) Set(text string) error {
+	name, value, _ := strings.Cut(text, "=")
+	i := slices.Index(limitNames(), strings.ToLower(strings.TrimSpace(name)))
+	if i < 0 {
+		return fmt.Errorf("it must start with one of %s", strings.Join(limitNames(), ", "))
+	}
+	var size byteSize
+	if err := size.Set(value); err != nil {
+		return err
+	}
+	return limits.All()[i].Set(int64(size))
+}
+
+// memoryFlag is the budget of all a command's readers.
+type memoryFlag struct {
+	byteSize
+	budget *reader.Budget // nil unless the flag is given
+}
+
+func (f *memoryFlag) register(cmd *cobra.Command) {
+	cmd.Flags().Var(f, "memory", "budget for fetching, decoding and deletes, such as 256MiB (default none)")
+}
+
+func (f *memoryFlag) Set(text string) error {
+	err := f.byteSize.Set(text)
+	f.budget = reader.NewBudget(int64(f.byteSize))
+	return err
+}
