@@ -15,6 +15,8 @@
 // from its arrays. Call Retain on a batch or an array to keep it, and Release
 // when done. Rows are copies, and can be kept freely.
 //
+// A [Budget] bounds the memory of one reader, or of many together.
+//
 // # Errors
 //
 // An error ends the batches, and names the file and the cause. What cannot be

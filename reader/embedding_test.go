@@ -3,6 +3,7 @@ package reader_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"log/slog"
@@ -218,4 +219,20 @@ func Example_hooks() {
 	}
 	fmt.Println(mem.CurrentAlloc(), "bytes are still held")
 	// Output: 0 bytes are still held
+}
+
+func ExampleWithBudget() {
+	ctx := context.Background()
+	tbl := openTrips(ctx)
+
+	budget := reader.NewBudget(256 << 20)
+	for _, err := range reader.Batches(ctx, scan.New(tbl), reader.WithBudget(budget)) {
+		if errors.Is(err, reader.ErrOverBudget) {
+			log.Fatal("this query needs more memory: ", err)
+		} else if err != nil {
+			log.Fatal(err)
+		}
+	}
+	fmt.Println(budget.Used(), "bytes are still taken")
+	// Output: 0 bytes are still taken
 }

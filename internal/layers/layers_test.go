@@ -10,7 +10,7 @@ import (
 const module = "github.com/serac-go/serac/"
 
 // order is that of docs/architecture.md.
-var order = []string{"observe", "io", "expr", "snapshot", "table", "manifest", "scan", "reader", "catalog", "compact"}
+var order = []string{"limits", "observe", "io", "expr", "snapshot", "table", "manifest", "scan", "reader", "catalog", "compact"}
 
 func list(t *testing.T, format, pkg string) []string {
 	t.Helper()

@@ -1,0 +1,131 @@
+package reader
+
+import (
+	"context"
+	"iter"
+
+	"github.com/serac-go/serac/internal/budget"
+	"github.com/serac-go/serac/internal/ordered"
+	"github.com/serac-go/serac/scan"
+)
+
+// plannedSplit is a split and its query, or the error that ended planning.
+type plannedSplit struct {
+	query *query
+	split scan.Split
+	err   error
+	lease *budget.Lease // once it has been admitted
+}
+
+func (p *pipeline) splits(ctx context.Context) iter.Seq[plannedSplit] {
+	return func(yield func(plannedSplit) bool) {
+		var q *query
+		for task, err := range p.tasks(ctx) {
+			if err == nil && q == nil {
+				q, err = newScanQuery(p.config, p.io, p.output, task)
+			}
+			if err != nil {
+				yield(plannedSplit{err: err})
+				return
+			}
+			for _, split := range task.Splits() {
+				if !yield(plannedSplit{query: q, split: split}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// dispatch turns the scan into jobs, and starts their fetches.
+func (p *pipeline) dispatch(ctx context.Context, shared chan delivery) error {
+	defer close(p.queue)
+	window := ordered.Window{Start: filesAhead, Max: filesAhead}
+	if p.limited {
+		window.Start = 1
+	}
+	open := func(ctx context.Context, s plannedSplit) (*openFile, error) {
+		if s.err != nil {
+			return nil, s.err
+		}
+		return s.query.open(ctx, s.split, s.lease)
+	}
+	var gate openGate
+	admit := func(s *plannedSplit, alone bool) bool { return p.account == nil || gate.admit(ctx, s, alone) }
+	for file, err := range ordered.MapAdmitted(ctx, p.splits(ctx), window, admit, open) {
+		if gate.pass(); err != nil {
+			return err
+		} else if file == nil {
+			continue
+		}
+		for i := 0; i < len(file.parts) && err == nil; i++ {
+			err = p.enqueue(ctx, file.parts[i], shared)
+		}
+		if file.release(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// openGate keeps the files that are opened ahead within their part of a budget.
+type openGate struct {
+	costs []int64 // of each that is pending
+	total int64
+}
+
+func (g *openGate) admit(ctx context.Context, s *plannedSplit, alone bool) bool {
+	var cost int64
+	if q := s.query; s.err == nil {
+		if cost = q.openCost(s.split); alone {
+			s.lease, s.err = q.leaseFor(ctx, s.split)
+		} else if g.total+cost > q.openAheadBytes() {
+			return false
+		} else if s.lease = q.account.TryAhead(cost); s.lease == nil {
+			return false
+		}
+	}
+	g.costs, g.total = append(g.costs, cost), g.total+cost
+	return true
+}
+
+// pass notes that the oldest file is no longer pending.
+func (g *openGate) pass() {
+	if len(g.costs) > 0 {
+		g.costs, g.total = g.costs[1:], g.total-g.costs[0]
+	}
+}
+
+func (p *pipeline) enqueue(ctx context.Context, part *part, shared chan delivery) error {
+	if part.skipIfNarrowed() {
+		return nil
+	}
+	j, err := p.newJob(ctx, part)
+	if err != nil {
+		return err
+	}
+	if j.out = shared; p.ordered {
+		j.out = p.newStream(orderedBatchesAhead)
+		err = send(ctx, p.streams, j.out)
+	}
+	// The rows are on offer before a worker has them. Otherwise the others could
+	// find the queue closed and nothing to take, and leave that one alone.
+	s := &stretch{job: j, end: j.Rows}
+	if p.track(s, true); err == nil {
+		err = send(ctx, p.queue, s)
+	}
+	if err != nil {
+		p.track(s, false)
+		j.release()
+	}
+	return err
+}
+
+func send[T any](ctx context.Context, to chan<- T, v T) error {
+	select {
+	case to <- v:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
