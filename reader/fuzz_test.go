@@ -9,6 +9,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/parquet/compress"
 
 	"github.com/serac-go/serac/internal/tabletest"
 	"github.com/serac-go/serac/io"
@@ -32,8 +33,24 @@ func fuzzFormat(f *testing.F, storages []tabletest.Storage) {
 func FuzzORC(f *testing.F)  { fuzzFormat(f, orcVictims) }
 func FuzzAvro(f *testing.F) { fuzzFormat(f, avroVictims) }
 
-// A file with no Storage is Parquet.
-func FuzzParquet(f *testing.F) { fuzzFormat(f, []tabletest.Storage{nil}) }
+func FuzzParquet(f *testing.F) {
+	stored := tabletest.NewRandom(1).Rows(tabletest.ParseSchema(damagedColumns), 8)
+	for i := range stored {
+		stored[i][0] = i
+	}
+	_, file := storedAs(f, nil, damagedColumns, stored...)
+	for _, file.Parquet = range []tabletest.Parquet{
+		{Encoding: tabletest.Plain, RowGroupRows: 5, IntDecimals: true},
+		{Encoding: tabletest.Delta, PageV2: true},
+		{Encoding: tabletest.StreamSplit, Codec: compress.Codecs.Snappy},
+		{Codec: compress.Codecs.Zstd, PageV2: true},
+		{PageRows: 3, Properties: indexed()},
+	} {
+		f.Add(file.Encode())
+	}
+	// A file with no Storage is Parquet.
+	fuzzFormat(f, []tabletest.Storage{nil})
+}
 
 // The fuzzer would never find the checksum, so it varies the bitmap within.
 func FuzzDeletionVector(f *testing.F) {
