@@ -1,2 +1,3 @@
-// Package layers has only tests, of which packages may import which.
+// Package layers has only tests: of which packages may import which, and of what
+// each must have.
 package layers

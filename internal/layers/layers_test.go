@@ -1,30 +1,25 @@
 package layers_test
 
 import (
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
-)
 
-const module = "github.com/serac-go/serac/"
+	"github.com/serac-go/serac/internal/golist"
+)
 
 // order is that of docs/architecture.md.
 var order = []string{"observe", "io", "expr", "snapshot", "table", "manifest", "scan", "reader", "catalog", "compact"}
 
-func list(t *testing.T, format, pkg string) []string {
+func find(t *testing.T, pkg string) golist.Package {
 	t.Helper()
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{join `+format+` " "}}`, module+pkg).Output()
-	if err != nil {
-		t.Fatalf("go list %s: %v", pkg, err)
-	}
-	return strings.Fields(string(out))
+	return golist.List(t, golist.Module+pkg)[0]
 }
 
 func TestImportsFlowOneWay(t *testing.T) {
 	for i, pkg := range order {
-		for _, dep := range list(t, ".Deps", pkg) {
-			if name, ours := strings.CutPrefix(dep, module); ours && slices.Contains(order[i+1:], name) {
+		for _, dep := range find(t, pkg).Deps {
+			if name, ours := strings.CutPrefix(dep, golist.Module); ours && slices.Contains(order[i+1:], name) {
 				t.Errorf("%s depends on %s", pkg, name)
 			}
 		}
@@ -32,8 +27,8 @@ func TestImportsFlowOneWay(t *testing.T) {
 }
 
 func TestTheCommandUsesOnlyExportedAPI(t *testing.T) {
-	for _, imported := range list(t, ".Imports", "cmd/serac") {
-		if strings.HasPrefix(imported, module) && strings.Contains(imported, "/internal/") {
+	for _, imported := range find(t, "cmd/serac").Imports {
+		if strings.HasPrefix(imported, golist.Module) && golist.Internal(imported) {
 			t.Errorf("it imports %s", imported)
 		}
 	}
@@ -41,13 +36,29 @@ func TestTheCommandUsesOnlyExportedAPI(t *testing.T) {
 
 func TestALocalReaderLinksNoCloud(t *testing.T) {
 	heavy := []string{"github.com/aws/", "cloud.google.com/", "github.com/Azure/", "github.com/colinmarc/", "github.com/apache/iceberg-go/table"}
-	deps := list(t, ".Deps", "examples/trips")
-	if !slices.Contains(deps, module+"reader") {
+	deps := find(t, "examples/trips").Deps
+	if !slices.Contains(deps, golist.Module+"reader") {
 		t.Fatalf("the example does not read: it links %v", deps)
 	}
 	for _, dep := range deps {
 		if slices.ContainsFunc(heavy, func(prefix string) bool { return strings.HasPrefix(dep, prefix) }) {
 			t.Errorf("it links %s", dep)
+		}
+	}
+}
+
+// The decoder of hamba/avro has advisories that will not be fixed (GO-2026-5046 to
+// 5048). No file's bytes can reach it in a program that does not link it.
+func TestNothingThatShipsLinksHambaAvro(t *testing.T) {
+	links := func(p golist.Package) bool {
+		return slices.ContainsFunc(p.Deps, func(dep string) bool { return strings.HasPrefix(dep, "github.com/hamba/avro") })
+	}
+	if !links(find(t, "internal/tabletest")) {
+		t.Fatal("it is not found even in the writer of fixtures")
+	}
+	for _, p := range slices.Concat(golist.Library(t), golist.List(t, "./cmd/...", "./examples/...")) {
+		if links(p) {
+			t.Errorf("%s links it", p.ImportPath)
 		}
 	}
 }
