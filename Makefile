@@ -5,7 +5,7 @@ SHARED ?= ../shared
 PYTHON := .cache/venv/bin/python
 LINT := $(CURDIR)/.cache/lint/bin/golangci-lint
 
-.PHONY: build test race purego lint conformance interop bench
+.PHONY: build test race purego lint install-check cross conformance interop bench
 
 build:
 	go build -o bin/serac ./cmd/serac
@@ -40,6 +40,18 @@ lint:
 	.cache/venv/bin/ruff check
 	.cache/venv/bin/ruff format --check
 	.cache/venv/bin/mypy
+
+install-check:
+	scripts/install-check.sh
+
+# Each platform compiles every dependency again.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+cross:
+	@set -e; for platform in $(PLATFORMS); do \
+		echo "$$platform"; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build ./...; \
+	done
 
 conformance: build
 	scripts/tools.sh python
