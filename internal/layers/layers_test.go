@@ -17,8 +17,13 @@ func find(t *testing.T, pkg string) golist.Package {
 }
 
 func TestImportsFlowOneWay(t *testing.T) {
+	all := golist.List(t, "./...")
 	for i, pkg := range order {
-		for _, dep := range find(t, pkg).Deps {
+		at := slices.IndexFunc(all, func(p golist.Package) bool { return p.ImportPath == golist.Module+pkg })
+		if at < 0 {
+			t.Fatalf("there is no package %s", pkg)
+		}
+		for _, dep := range all[at].Deps {
 			if name, ours := strings.CutPrefix(dep, golist.Module); ours && slices.Contains(order[i+1:], name) {
 				t.Errorf("%s depends on %s", pkg, name)
 			}
