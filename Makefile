@@ -5,13 +5,18 @@ SHARED ?= ../shared
 PYTHON := .cache/venv/bin/python
 LINT := $(CURDIR)/.cache/lint/bin/golangci-lint
 
-.PHONY: build test race purego lint install-check cross conformance interop bench
+.PHONY: build test api race purego lint install-check cross conformance interop bench
 
 build:
 	go build -o bin/serac ./cmd/serac
 
 test:
 	go test ./...
+
+# Records new API. The two write one file, so they take turns.
+api:
+	go test ./internal/api -run IsAsRecorded -update
+	go test ./cmd/serac -run IsAsRecorded -update
 
 # With the race detector, and with the plain Go twin of every kernel. Packages that
 # link a cloud's SDK or a database take minutes to compile again, and sweeps over

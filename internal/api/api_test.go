@@ -1,59 +1,21 @@
-package api_test
+package api
 
 import (
 	"errors"
-	"flag"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 )
 
-var update = flag.Bool("update", false, "add what is new to api.txt")
+func TestTheLibraryIsAsRecorded(t *testing.T) { Check(t, "api.txt", "pkg ", libraryLines(t)) }
 
-func TestTheAPIIsAsRecorded(t *testing.T) {
-	if err := hold("api.txt", slices.Concat(libraryLines(t), commandLines(t)), *update); err != nil {
-		t.Error(err)
+func TestAnUpdateKeepsTheOtherPart(t *testing.T) {
+	record := filepath.Join(t.TempDir(), "api.txt")
+	err := errors.Join(hold(record, "pkg ", []string{"pkg p"}, true), hold(record, "cmd ", []string{"cmd c"}, true))
+	if text, _ := os.ReadFile(record); err != nil || string(text) != "cmd c\npkg p\n" {
+		t.Errorf("got %q, %v", text, err)
 	}
-}
-
-var (
-	errBroken     = errors.New("an incompatible change: these lines of the record no longer hold")
-	errUnrecorded = errors.New(`these are new: if they are to be kept for good, run "go test ./internal/api -update"`)
-)
-
-// hold compares today's lines with those on record.
-func hold(record string, today []string, update bool) error {
-	text, err := os.ReadFile(record)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	recorded := strings.FieldsFunc(string(text), func(c rune) bool { return c == '\n' || c == '\r' })
-	lost, added := without(recorded, today), without(today, recorded)
-	switch {
-	case len(lost) > 0:
-		return fmt.Errorf("%w\n%s%s", errBroken, listed("- ", lost), listed("+ ", added))
-	case update:
-		return os.WriteFile(record, []byte(listed("", today)), 0o600)
-	case len(added) > 0:
-		return fmt.Errorf("%w\n%s", errUnrecorded, listed("+ ", added))
-	}
-	return nil
-}
-
-func without(lines, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) })
-}
-
-func listed(mark string, lines []string) string {
-	var b strings.Builder
-	for _, line := range slices.Compact(slices.Sorted(slices.Values(lines))) {
-		b.WriteString(mark + line + "\n")
-	}
-	return b.String()
 }
 
 // Each case changes a small package, and says what holding it to its record gives.
@@ -106,16 +68,16 @@ func TestChangesAreToldApart(t *testing.T) {
 		{"T any", "T comparable", errBroken},
 	} {
 		record, after := filepath.Join(t.TempDir(), "api.txt"), strings.ReplaceAll(before, c.old, c.replacement)
-		if err := hold(record, sourceLines(t, before), true); err != nil || after == before {
+		if err := hold(record, "pkg ", sourceLines(t, before), true); err != nil || after == before {
 			t.Fatalf("%+v: no change, or %v", c, err)
 		}
 		today := sourceLines(t, after)
-		if err := hold(record, today, false); !errors.Is(err, c.want) {
+		if err := hold(record, "pkg ", today, false); !errors.Is(err, c.want) {
 			t.Errorf("%+v: got %v", c, err)
 		}
 		// An update mends all but a break, which the next run must meet again.
 		for _, update := range []bool{true, false} {
-			if err := hold(record, today, update); (err != nil) != errors.Is(c.want, errBroken) {
+			if err := hold(record, "pkg ", today, update); (err != nil) != errors.Is(c.want, errBroken) {
 				t.Errorf("%+v: with an update, got %v", c, err)
 			}
 		}

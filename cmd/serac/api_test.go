@@ -1,40 +1,40 @@
-package api_test
+package main
 
 import (
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/serac-go/serac/internal/golist"
+	"github.com/serac-go/serac/internal/api"
 )
+
+func TestTheCommandLineIsAsRecorded(t *testing.T) {
+	api.Check(t, "../../internal/api/api.txt", "cmd ", commandLines(t))
+}
 
 // flagInHelp matches a flag's shorthand, its name, and the name of its value.
 var flagInHelp = regexp.MustCompile(`(?m)^  (?:(-\w), |    )(--\S+)(?: (\S+))?`)
 
-// commandLines describes the command line as a script meets it: by running the program.
+// commandLines describes the command line from its own help and completions.
 func commandLines(t *testing.T) (lines []string) {
-	program := filepath.Join(t.TempDir(), "serac.exe")
-	golist.Go(t, "build", "-o", program, "./cmd/serac")
-	run := func(args ...string) string {
-		out, err := exec.CommandContext(t.Context(), program, args...).Output()
-		if err != nil {
-			t.Fatalf("serac %s: %v", args, err)
+	ask := func(args ...string) string {
+		stdout, stderr, status := serac(t, "", args...)
+		if status != 0 {
+			t.Fatalf("serac %s: %s", args, stderr)
 		}
-		return string(out)
+		return stdout
 	}
 	// wordsAfter asks as a shell does. The answer has a word and its description
 	// on each line, and ends with a directive after a colon.
 	wordsAfter := func(args ...string) (words []string) {
-		for line := range strings.Lines(run(append(append([]string{"__complete"}, args...), "")...)) {
+		for line := range strings.Lines(ask(append(append([]string{"__complete"}, args...), "")...)) {
 			if word := strings.Fields(line)[0]; word[0] != ':' && word[0] != '-' {
 				words = append(words, word)
 			}
 		}
 		return words
 	}
-	lines = flagLines("cmd serac", run("--help"))
+	lines = flagLines("cmd serac", ask("--help"))
 	for _, command := range wordsAfter() {
 		head := "cmd serac " + command
 		if lines = append(lines, head); command == "help" {
@@ -43,7 +43,7 @@ func commandLines(t *testing.T) (lines []string) {
 		for _, word := range wordsAfter(command) {
 			lines = append(lines, head+" "+word)
 		}
-		lines = append(lines, flagLines(head, run(command, "--help"))...)
+		lines = append(lines, flagLines(head, ask(command, "--help"))...)
 	}
 	return lines
 }
