@@ -5,13 +5,18 @@ SHARED ?= ../shared
 PYTHON := .cache/venv/bin/python
 LINT := $(CURDIR)/.cache/lint/bin/golangci-lint
 
-.PHONY: build test race purego lint conformance interop bench
+.PHONY: build test api race purego lint install-check cross conformance interop bench
 
 build:
 	go build -o bin/serac ./cmd/serac
 
 test:
 	go test ./...
+
+# Records new API. The two write one file, so they take turns.
+api:
+	go test ./internal/api -run IsAsRecorded -update
+	go test ./cmd/serac -run IsAsRecorded -update
 
 # With the race detector, and with the plain Go twin of every kernel. Packages that
 # link a cloud's SDK or a database take minutes to compile again, and sweeps over
@@ -40,6 +45,18 @@ lint:
 	.cache/venv/bin/ruff check
 	.cache/venv/bin/ruff format --check
 	.cache/venv/bin/mypy
+
+install-check:
+	scripts/install-check.sh
+
+# Each platform compiles every dependency again.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+cross:
+	@set -e; for platform in $(PLATFORMS); do \
+		echo "$$platform"; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build ./...; \
+	done
 
 conformance: build
 	scripts/tools.sh python
