@@ -113,7 +113,7 @@ func TestCompactedTablesKeepTheirRows(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if snap := must(scan.New(tbl).Version()); snap.Summary["operation"] != "replace" {
+		if snap := must(scan.New(tbl).ResolveSnapshot()); snap.Summary["operation"] != "replace" {
 			t.Errorf("%s does not end with a compaction: %+v", s, snap)
 		}
 		checkTable(t, tbl, s.answers(t))

@@ -30,7 +30,7 @@ type recipe struct {
 
 var (
 	lineage    = []string{"_row_id", "_last_updated_sequence_number"}
-	rewriteAll = compact.Set("rewrite-all", "true")
+	rewriteAll = compact.WithOption("rewrite-all", "true")
 
 	// Oslo's partition settles half of this, and the column of the other half is not selected.
 	costly       = tabletest.Or(tabletest.Cmp("fare", ">", 15.5), tabletest.Cmp("city", "=", "Oslo"))
