@@ -52,7 +52,7 @@ type batcher struct {
 // for the data unless that is borrowed. A call of finish must follow.
 func (b *batcher) start(ctx context.Context, p *part, data *fetch.Data, lease *budget.Lease, borrowed bool) (err error) {
 	b.part, b.arrays = p, slices.Grow(b.arrays[:0], len(p.inputs))[:len(p.inputs)]
-	if b.meter = lease.Meter(); !borrowed {
+	if b.meter = lease.Meter(p.held); !borrowed {
 		b.fetched = data.Bytes()
 	}
 	if err = b.meter.Add(b.fetched); err == nil {

@@ -49,7 +49,7 @@ type blob struct {
 const deleteFilesAhead, deleteFileBytes = 16, 16 << 20
 
 // load makes sure that the scope holds the files of a run.
-func (s *deleteScope) load(ctx context.Context, q *query, run []*manifest.DataFile) error {
+func (s *deleteScope) load(ctx context.Context, q *query, run []*manifest.DataFile, charge *deleteCharge) error {
 	select {
 	case s.loading <- struct{}{}:
 		defer func() { <-s.loading }()
@@ -61,17 +61,28 @@ func (s *deleteScope) load(ctx context.Context, q *query, run []*manifest.DataFi
 		unseen = run[:max(len(run)-s.suffixLength, 0)]
 	}
 	missing := slices.DeleteFunc(slices.Clone(unseen), func(f *manifest.DataFile) bool { return s.loaded[blobOf(f)] })
-	read := q.readPositionDeletes
+	readKind := q.readPositionDeletes
 	if run[0].Content == manifest.EqualityDeletes {
-		read = q.readEqualityDeletes
+		readKind = q.readEqualityDeletes
+	}
+	read := func(ctx context.Context, file *manifest.DataFile) (mergeFunc, error) {
+		pending := charge.begin()
+		merge, err := readKind(ctx, file, pending)
+		return func(s *deleteScope) int64 {
+			defer pending.lease.Release()
+			return merge(s)
+		}, err
 	}
 	next, ahead := 0, int(q.share(deleteFileBytes, deleteFilesAhead))
-	for contents, err := range ordered.Map(ctx, slices.Values(missing), ordered.Window{Start: ahead, Max: ahead}, read) {
+	for merge, err := range ordered.Map(ctx, slices.Values(missing), ordered.Window{Start: ahead, Max: ahead}, read) {
 		if err != nil {
 			return err
 		}
-		file := missing[next]
-		err = q.account.Grow(s.lease, s.merge(contents))
+		file, grown := missing[next], s.merge(merge)
+		if len(s.loaded) == 0 {
+			grown += scopeBytes
+		}
+		err = charge.grow(s, grown)
 		if s.loaded[blobOf(file)], next = true, next+1; err != nil {
 			return fileError(file, file.Path, err)
 		}
@@ -84,19 +95,14 @@ func (s *deleteScope) load(ctx context.Context, q *query, run []*manifest.DataFi
 
 func blobOf(f *manifest.DataFile) blob { return blob{f.Path, f.ContentOffset, f.SequenceNumber} }
 
-// deleteContents is one delete file, read and not yet merged.
-type deleteContents struct {
-	// lease pays for it until then.
-	lease *budget.Lease
-	// addTo merges it, and returns by how many bytes the scope has grown.
-	addTo func(*deleteScope) int64
-}
+// mergeFunc adds the contents of one delete file to its scope, and returns by how many
+// bytes that has grown.
+type mergeFunc func(*deleteScope) int64
 
-func (s *deleteScope) merge(c deleteContents) int64 {
+func (s *deleteScope) merge(add mergeFunc) int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	defer c.lease.Release()
-	return c.addTo(s)
+	return add(s)
 }
 
 // fileDeletes is the deletes that apply to one data file.
@@ -118,10 +124,15 @@ func (q *query) snapshotsOf(split scan.Split) (with, without int64) {
 
 func (f *openFile) loadDeletes(ctx context.Context) (err error) {
 	with, without := f.snapshotsOf(f.split)
-	if f.deletes, err = f.loadRuns(ctx, f.split.Deletes, with); err != nil || f.split.DeletedBy == nil {
+	charge := &deleteCharge{file: f.held}
+	if f.held != nil {
+		guess := f.guessDeletes(f.split)
+		defer func() { f.appetite.learnDeletes(charge.taken, guess) }()
+	}
+	if f.deletes, err = f.loadRuns(ctx, f.split.Deletes, with, charge); err != nil || f.split.DeletedBy == nil {
 		return err
 	}
-	if f.deletedBy, err = f.loadRuns(ctx, f.split.DeletedBy, without); err == nil && f.deletedBy.keys == nil {
+	if f.deletedBy, err = f.loadRuns(ctx, f.split.DeletedBy, without, charge); err == nil && f.deletedBy.keys == nil {
 		f.keepPartsWithNewPositions()
 	}
 	return err
@@ -146,11 +157,11 @@ func (f *openFile) keepPartsWithNewPositions() {
 }
 
 // loadRuns loads some of the delete files of a snapshot.
-func (f *openFile) loadRuns(ctx context.Context, runs [][]*manifest.DataFile, snapshot int64) (deletes fileDeletes, err error) {
+func (f *openFile) loadRuns(ctx context.Context, runs [][]*manifest.DataFile, snapshot int64, charge *deleteCharge) (deletes fileDeletes, err error) {
 	var positions []*roaring64.Bitmap
 	for _, run := range runs {
 		scope := f.query.deletes.scopeFor(f, f.scopeKeyOf(run[0], snapshot))
-		if err := scope.load(ctx, f.query, run); err != nil {
+		if err := scope.load(ctx, f.query, run, charge); err != nil {
 			return deletes, err
 		}
 		if err := f.collectDeletes(scope, &positions, &deletes.keys); err != nil {

@@ -41,7 +41,8 @@ func (p *pipeline) splits(ctx context.Context) iter.Seq[plannedSplit] {
 func (p *pipeline) dispatch(ctx context.Context, shared chan delivery) error {
 	defer close(p.queue)
 	window := ordered.Window{Start: filesAhead, Max: filesAhead}
-	if p.limited {
+	// With a budget, the first file shows what the others will take.
+	if p.limited || p.account != nil {
 		window.Start = 1
 	}
 	open := func(ctx context.Context, s plannedSplit) (*openFile, error) {
@@ -57,6 +58,9 @@ func (p *pipeline) dispatch(ctx context.Context, shared chan delivery) error {
 			return err
 		} else if file == nil {
 			continue
+		}
+		if file.postponed {
+			err = file.resume(ctx)
 		}
 		for i := 0; i < len(file.parts) && err == nil; i++ {
 			err = p.enqueue(ctx, file.parts[i], shared)

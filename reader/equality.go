@@ -7,7 +7,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/serac-go/serac/internal/budget"
 	"github.com/serac-go/serac/internal/keys"
 	"github.com/serac-go/serac/internal/schema"
 	"github.com/serac-go/serac/manifest"
@@ -77,22 +76,21 @@ func (set *keySet) add(q *query, field *schema.Field) error {
 	return nil
 }
 
-func (q *query) readEqualityDeletes(ctx context.Context, file *manifest.DataFile) (deleteContents, error) {
+func (q *query) readEqualityDeletes(ctx context.Context, file *manifest.DataFile, pending *pendingDeletes) (mergeFunc, error) {
 	set, err := q.keySetOf(file.EqualityIDs)
 	if err != nil {
-		return deleteContents{}, fileError(file, file.Path, err)
+		return nil, fileError(file, file.Path, err)
 	}
 	var batch keys.Batch
 	var list keys.List
-	lease := q.account.Take(budget.Shared)
 	rows := func(arrays []arrow.ArrayData, n int) error {
 		batch.Reset(set.fields, arrays, n)
 		before := list.Size()
 		list.Append(&batch)
-		return lease.Grow(list.Size() - before)
+		return pending.grow(list.Size() - before)
 	}
 	err = set.query.readDeleteFile(ctx, file, rows)
-	return deleteContents{lease, func(s *deleteScope) int64 {
+	return func(s *deleteScope) int64 {
 		i := slices.IndexFunc(s.tables, func(t *keyTable) bool { return slices.Equal(t.ids, set.ids) })
 		if i < 0 {
 			i, s.tables = len(s.tables), append(s.tables, &keyTable{ids: set.ids})
@@ -101,7 +99,7 @@ func (q *query) readEqualityDeletes(ctx context.Context, file *manifest.DataFile
 		table.latest = max(table.latest, file.SequenceNumber)
 		table.Insert(&list, file.SequenceNumber)
 		return table.Size() - before
-	}}, err
+	}, err
 }
 
 // markDeletedKeys sets the bits of the selected rows that are deleted by key.

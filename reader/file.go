@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,6 +40,8 @@ type openFile struct {
 	file   format.File
 	// parts holds the split's groups that may have a match.
 	parts []*part
+	// postponed says that it was opened ahead, and that its deletes did not fit then.
+	postponed bool
 
 	filter *filter
 	// If the split has DeletedBy, it gives only the rows that deletedBy removes.
@@ -58,7 +61,7 @@ type openFile struct {
 // leaseFor waits until there is room to open a split.
 func (q *query) leaseFor(ctx context.Context, split scan.Split) (*budget.Lease, error) {
 	if q.ofDeletes {
-		return q.account.Take(budget.Work), nil
+		return q.account.Take(), nil
 	}
 	lease, err := q.account.Wait(ctx, q.openCost(split))
 	if err != nil && ctx.Err() == nil {
@@ -86,14 +89,32 @@ func (q *query) open(ctx context.Context, split scan.Split, lease *budget.Lease)
 		return nil, fileError(split.File, in.Location(), err)
 	}
 	defer f.source.Release()
-	if err = f.load(ctx, openFormat); err == nil {
-		err = f.wrap(lease.Park(f.source.Held() + f.deletes.merged + f.deletedBy.merged))
-	}
-	if err != nil {
+	if err := f.readFooter(ctx, openFormat); err != nil {
 		return nil, err
 	}
+	err = f.prepare(ctx)
+	if errors.Is(err, ErrOverBudget) && lease.Postpone() {
+		f.postponed, f.deletes, f.deletedBy, err = true, fileDeletes{}, fileDeletes{}, nil
+	}
+	if err := cmp.Or(err, f.settle()); err != nil {
+		return nil, err
+	}
+	lease.Park()
 	f.retain()
 	return f, nil
+}
+
+// resume prepares a file that was postponed, now that its turn has come.
+func (f *openFile) resume(ctx context.Context) error {
+	room, err := f.leaseFor(ctx, f.split)
+	if err != nil {
+		return err
+	}
+	defer room.Release()
+	if err := f.prepare(ctx); err != nil {
+		return err
+	}
+	return f.settle()
 }
 
 func (f *openFile) retain() {
@@ -106,18 +127,25 @@ func (f *openFile) release() {
 	f.held.Release()
 }
 
-func (f *openFile) load(ctx context.Context, open opener) (err error) {
+func (f *openFile) readFooter(ctx context.Context, open opener) (err error) {
 	if f.filter, err = f.filterOf(f.split.Residual); err != nil {
 		return f.wrap(err)
 	}
 	if f.file, err = open(ctx, f.source, f.scope()); err == nil {
 		err = f.chooseParts(ctx)
 	}
-	if err = f.wrap(err); err == nil && len(f.parts) > 0 && !f.ofDeletes {
-		err = f.loadDeletes(ctx)
-	}
 	if err != nil {
-		return err
+		return f.wrap(err)
+	}
+	return f.settle()
+}
+
+// prepare loads the deletes of the parts, and lays those out.
+func (f *openFile) prepare(ctx context.Context) error {
+	if len(f.parts) > 0 && !f.ofDeletes {
+		if err := f.loadDeletes(ctx); err != nil {
+			return err
+		}
 	}
 	return f.wrap(f.layOutParts(ctx))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/serac-go/serac/internal/budget"
 	"github.com/serac-go/serac/internal/fetch"
 	"github.com/serac-go/serac/internal/format"
 	"github.com/serac-go/serac/internal/predicate"
@@ -53,7 +52,7 @@ func (p *part) narrowByFilter(ctx context.Context) error {
 		return err
 	}
 	defer data.Release()
-	lease := p.account.Take(budget.Work)
+	lease := p.account.Take()
 	defer lease.Release()
 	var b batcher
 	defer b.finish()

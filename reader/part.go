@@ -15,6 +15,8 @@ type part struct {
 	bytes    int64 // that the request needs
 	rowBytes int64 // once decoded, by the file's estimate
 	plan     fetch.Plan
+	// cost is the estimate of the memory to decode it, once it has been admitted.
+	cost int64
 	// window is how many rows to decode at a time.
 	window int
 }

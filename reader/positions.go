@@ -13,7 +13,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/iceberg-go"
 
-	"github.com/serac-go/serac/internal/budget"
 	"github.com/serac-go/serac/internal/column"
 	"github.com/serac-go/serac/internal/kernel"
 	"github.com/serac-go/serac/internal/private"
@@ -54,20 +53,14 @@ func (q *query) deleteQuery(inputs []*input, mapping iceberg.NameMapping) *query
 // positionSet is what one delete file deletes, by data file.
 type positionSet struct {
 	bitmaps map[string]*roaring64.Bitmap
-	lease   *budget.Lease
-	size    int64 // that lease has been charged
+	*pendingDeletes
 }
 
 // bitmapBytes allows for the containers' headers and spare capacity.
 func bitmapBytes(b *roaring64.Bitmap) int64 { return 256 + int64(b.GetSizeInBytes())*3/2 }
 
-func (set *positionSet) grow(bytes int64) error {
-	set.size += bytes
-	return set.lease.Grow(bytes)
-}
-
-func (q *query) readPositions(ctx context.Context, file *manifest.DataFile) (*positionSet, error) {
-	set := &positionSet{bitmaps: map[string]*roaring64.Bitmap{}, lease: q.account.Take(budget.Shared)}
+func (q *query) readPositions(ctx context.Context, file *manifest.DataFile, pending *pendingDeletes) (*positionSet, error) {
+	set := &positionSet{bitmaps: map[string]*roaring64.Bitmap{}, pendingDeletes: pending}
 	if file.IsDeletionVector() {
 		return set, q.readDeletionVector(ctx, file, set)
 	}
@@ -76,14 +69,14 @@ func (q *query) readPositions(ctx context.Context, file *manifest.DataFile) (*po
 	})
 }
 
-func (q *query) readPositionDeletes(ctx context.Context, file *manifest.DataFile) (deleteContents, error) {
-	set, err := q.readPositions(ctx, file)
-	return deleteContents{set.lease, func(s *deleteScope) int64 {
+func (q *query) readPositionDeletes(ctx context.Context, file *manifest.DataFile, pending *pendingDeletes) (mergeFunc, error) {
+	set, err := q.readPositions(ctx, file, pending)
+	return func(s *deleteScope) int64 {
 		for path, bitmap := range set.bitmaps {
 			s.positions[path] = append(s.positions[path], deletedPositions{file.SequenceNumber, bitmap})
 		}
 		return set.size
-	}}, err
+	}, err
 }
 
 func init() {
@@ -93,7 +86,7 @@ func init() {
 			return nil, err
 		}
 		q := newQuery(cfg, private.As[*io.FileIO](fileIO), nil, nil)
-		set, err := q.readPositions(ctx, private.As[*manifest.DataFile](deletes))
+		set, err := q.readPositions(ctx, private.As[*manifest.DataFile](deletes), &pendingDeletes{})
 		return slices.Sorted(maps.Keys(set.bitmaps)), err
 	}
 }
@@ -161,7 +154,7 @@ func (q *query) readDeletionVector(ctx context.Context, file *manifest.DataFile,
 	if err != nil {
 		return fileError(file, in.Location(), fmt.Errorf("the deletion vector at offset %d %w", file.ContentOffset, err))
 	}
-	set.bitmaps[file.ReferencedDataFile] = bitmap
+	set.bitmaps[file.ReferencedDataFile], set.size = bitmap, bitmapBytes(bitmap)
 	return nil
 }
 

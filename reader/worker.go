@@ -170,7 +170,7 @@ func (p *pipeline) steal() *stretch {
 	middle := longest.next + windows/2*int64(longest.job.window)
 	stolen := &stretch{job: longest.job, next: middle, end: longest.end}
 	if p.account != nil {
-		if stolen.extra = p.account.TryAhead(stolen.job.decodeCost()); stolen.extra == nil {
+		if stolen.extra = p.account.TryAhead(stolen.job.cost); stolen.extra == nil {
 			return nil
 		}
 	}

@@ -3,30 +3,32 @@ package budget
 import (
 	"container/list"
 	"fmt"
-	"slices"
+	"time"
 )
 
-// Kind says how a lease comes to end.
-type Kind uint8
+// kind says how a lease comes to end.
+type kind uint8
 
 const (
-	// Work ends as its reader's consumer takes batches.
-	Work Kind = iota
-	// Parked ends only after more work, as an open file's does.
-	Parked
-	// Shared is for deletes, which may serve any number of readers.
-	Shared
+	// forWork ends as its reader's consumer takes batches.
+	forWork kind = iota
+	// parked ends only after more work, as an open file's does.
+	parked
+	// forDeletes is for deletes, which may serve any number of readers.
+	forDeletes
 )
 
 // Lease is some of a budget. It starts with one reference.
 type Lease struct {
 	budget *Budget
-	// account is nil for a lease that is kept when it is idle.
+	// account is nil for a lease of kind forDeletes.
 	account *Account
-	kind    Kind
-	bytes   int64
-	refs    int
-	ended   bool
+	kind    kind
+	// bytes may be an estimate, of which own is known to be needed.
+	bytes, own int64
+	refs       int
+	ended      bool
+	ahead      bool // of need
 	// uses holds the leases that it has a reference to.
 	uses []*Lease
 
@@ -34,8 +36,8 @@ type Lease struct {
 	place  *list.Element // among the idle
 }
 
-func (a *Account) newLease(kind Kind, bytes int64) *Lease {
-	l := &Lease{budget: a.budget, account: a, kind: kind, refs: 1}
+func (a *Account) newLease(bytes int64) *Lease {
+	l := &Lease{budget: a.budget, account: a, kind: forWork, refs: 1}
 	a.leases[l], a.budget.accounts[a] = true, true
 	l.countAsWork(1)
 	l.charge(bytes)
@@ -43,7 +45,7 @@ func (a *Account) newLease(kind Kind, bytes int64) *Lease {
 }
 
 func (l *Lease) countAsWork(n int) {
-	if l.kind == Work {
+	if l.kind == forWork {
 		l.account.working += n
 		l.budget.working += n
 	}
@@ -51,76 +53,90 @@ func (l *Lease) countAsWork(n int) {
 
 func (l *Lease) charge(bytes int64) {
 	l.bytes += bytes
-	if l.budget.used += bytes; l.kind == Shared {
+	if l.budget.used += bytes; l.kind == forDeletes {
 		l.budget.shared += bytes
 	}
 }
 
-// Grow charges more bytes without waiting. It fails if the reader would not fit even
-// with all other work done, and the bytes are charged all the same.
-func (l *Lease) Grow(bytes int64) error {
+// total returns the bytes of l and of those that it uses, but for any that are seen.
+func (l *Lease) total(seen map[*Lease]bool) (bytes int64) {
+	if seen[l] || l.ended {
+		return 0
+	}
+	seen[l] = true
+	for _, used := range l.uses {
+		bytes += used.total(seen)
+	}
+	return bytes + l.bytes
+}
+
+// check fails if some bytes would not fit beside l and what it uses, even with all other
+// work done. So one file is never refused for another's sake.
+func (l *Lease) check(bytes int64) error {
+	b := l.budget
+	if bytes+l.own+b.shared <= b.limit {
+		return nil
+	}
+	deletes := l.total(map[*Lease]bool{}) - l.bytes
+	if bytes += l.own + deletes; bytes <= b.limit {
+		return nil
+	}
+	return fmt.Errorf("%w of %d bytes: reading it takes %d or more, of which %d are for deletes", ErrExceeded, b.limit, bytes, deletes)
+}
+
+// GrowShared charges more bytes, without waiting, to a lease that l uses. It fails if l
+// no longer fits, or is ahead of need and in the way. The bytes are charged all the same.
+func (l *Lease) GrowShared(shared *Lease, bytes int64) error {
 	if l == nil {
 		return nil
 	}
-	return l.account.Grow(l, bytes)
+	b := l.budget
+	b.mu.Lock()
+	defer b.unlock()
+	if shared.charge(bytes); l.ahead && b.shared > b.limit/2 {
+		return fmt.Errorf("%w of %d bytes: there is no room for its deletes yet", ErrExceeded, b.limit)
+	}
+	return l.check(0)
 }
 
-// Grow is [Lease.Grow] for a result of [Lease.Share] that a uses.
-func (a *Account) Grow(l *Lease, bytes int64) error {
-	if a == nil {
-		return nil
-	}
-	a.budget.mu.Lock()
-	defer a.budget.unlock()
-	return a.grow(l, bytes)
-}
-
-func (a *Account) grow(l *Lease, bytes int64) error {
-	if l.ended {
-		return nil
-	}
-	l.charge(bytes)
-	b, work := a.budget, l.bytes
-	if l.kind == Shared {
-		work = 0
-	}
-	if work+b.shared <= b.limit {
-		return nil
-	}
-	// One reader's deletes must not fail the others, so only those that have more than
-	// their share give way.
-	switch deletes := a.shared(); {
-	case l.kind != Shared && work+deletes > b.limit:
-		return fmt.Errorf("%w of %d bytes: reading it takes %d or more, and its deletes %d", ErrExceeded, b.limit, work, deletes)
-	case l.kind == Shared && deletes > b.limit/int64(len(b.accounts)):
-		return fmt.Errorf("%w of %d bytes: the reader's deletes take %d or more, and those of all readers %d", ErrExceeded, b.limit, deletes, b.shared)
-	}
-	return nil
-}
-
-// shared returns the bytes of kind [Shared] that a uses.
-func (a *Account) shared() (bytes int64) {
-	seen := map[*Lease]bool{}
-	for l := range a.leases {
-		for _, s := range append(slices.Clip(l.uses), l) {
-			if s.kind == Shared && !seen[s] {
-				seen[s], bytes = true, bytes+s.bytes
-			}
-		}
-	}
-	return bytes
-}
-
-// Park says that a lease's work is done, and that it goes on holding the given bytes.
-func (l *Lease) Park(bytes int64) error {
+// Hold says how many bytes l itself needs. It fails if l no longer fits.
+func (l *Lease) Hold(bytes int64) error {
 	if l == nil {
 		return nil
 	}
 	l.budget.mu.Lock()
 	defer l.budget.unlock()
+	l.own = bytes
+	l.charge(max(bytes-l.bytes, 0))
+	return l.check(0)
+}
+
+// Park says that a lease's work is done, and returns what was estimated and not needed.
+func (l *Lease) Park() {
+	if l == nil {
+		return
+	}
+	l.budget.mu.Lock()
+	defer l.budget.unlock()
 	l.countAsWork(-1)
-	l.kind = Parked
-	return l.account.grow(l, bytes-l.bytes)
+	l.kind = parked
+	l.charge(l.own - l.bytes)
+}
+
+// Postpone gives up what a lease that is ahead of need uses, and reports whether it was
+// one. It is not from then on.
+func (l *Lease) Postpone() bool {
+	if l == nil {
+		return false
+	}
+	l.budget.mu.Lock()
+	defer l.budget.unlock()
+	if !l.ahead {
+		return false
+	}
+	l.ahead = false
+	l.releaseUses()
+	return true
 }
 
 // Retain adds a reference.
@@ -156,27 +172,31 @@ func (l *Lease) end() {
 	l.charge(-l.bytes)
 	l.countAsWork(-1)
 	l.ended = true
-	l.budget.moves++
 	if a := l.account; a != nil {
+		a.moved = time.Now()
 		if delete(a.leases, l); len(a.leases) == 0 {
 			delete(l.budget.accounts, a)
 		}
 	}
+	l.releaseUses()
+}
+
+func (l *Lease) releaseUses() {
 	for _, used := range l.uses {
 		used.release()
 	}
 	l.uses = nil
 }
 
-// Share returns an empty lease of kind [Shared], which l uses until it ends. When no
-// lease uses it, it is kept until its room is needed, and then forget is called.
+// Share returns an empty lease for deletes, which l uses until either ends. With forget,
+// it is kept when no lease uses it, until its room is needed, and then forget is called.
 func (l *Lease) Share(forget func()) *Lease {
 	if l == nil {
 		return nil
 	}
 	l.budget.mu.Lock()
 	defer l.budget.mu.Unlock()
-	shared := &Lease{budget: l.budget, kind: Shared, refs: 1, forget: forget}
+	shared := &Lease{budget: l.budget, kind: forDeletes, refs: 1, forget: forget}
 	l.uses = append(l.uses, shared)
 	return shared
 }

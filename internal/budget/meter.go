@@ -3,34 +3,37 @@ package budget
 // Meter counts what one goroutine's work really takes, and grows its lease once that
 // is more than the estimate.
 type Meter struct {
-	lease         *Lease
-	total, leased int64
+	lease, file *Lease
+	estimate    int64
+	// needed is what the work cannot do without, and batches what it can make less of.
+	needed, batches int64
 }
 
-// Meter returns a meter that starts from nothing.
-func (l *Lease) Meter() *Meter {
+// Meter returns one that starts from nothing, for work on the file of another lease.
+func (l *Lease) Meter(file *Lease) *Meter {
 	if l == nil {
 		return nil
 	}
 	l.budget.mu.Lock()
 	defer l.budget.mu.Unlock()
-	return &Meter{lease: l, leased: l.bytes}
+	return &Meter{lease: l, file: file, estimate: l.bytes}
 }
 
-// Total returns what has been counted.
-func (m *Meter) Total() int64 { return m.total }
+// Needed returns the sum of what has been added.
+func (m *Meter) Needed() int64 { return m.needed }
 
-// Add counts bytes that are held until the work ends.
+// Add counts bytes that are held until the work ends. It fails if the work would not fit
+// even on its own.
 func (m *Meter) Add(bytes int) error {
 	if m == nil {
 		return nil
 	}
-	if m.total += int64(bytes); m.total <= m.leased {
-		return nil
-	}
-	more := m.total - m.leased
-	m.leased = m.total
-	return m.lease.Grow(more)
+	m.needed += int64(bytes)
+	b := m.lease.budget
+	b.mu.Lock()
+	defer b.unlock()
+	m.lease.charge(max(m.estimate, m.needed+m.batches) - m.lease.bytes)
+	return m.file.check(m.needed)
 }
 
 // Raise counts a buffer that is reused, by the largest size that it has had. The caller
@@ -42,4 +45,11 @@ func (m *Meter) Raise(highest *int, size int) error {
 	more := size - *highest
 	*highest = size
 	return m.Add(more)
+}
+
+// SetBatches counts the batches that now exist. They may overdraw the budget: refusing
+// them would save nothing, and the next can be smaller.
+func (m *Meter) SetBatches(bytes int64) error {
+	m.batches = bytes
+	return m.Add(0)
 }

@@ -238,6 +238,9 @@ func (s *stream) open(c Codec, src []byte) (io.Reader, error) {
 	case Bzip2:
 		return bzip2.NewReader(&s.src), nil
 	case XZ:
+		if err := checkXZDictionaries(src); err != nil {
+			return nil, err
+		}
 		return xz.NewReader(&s.src)
 	}
 	return nil, errors.New("its size is needed")
