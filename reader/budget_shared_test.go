@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet"
 
 	"github.com/serac-go/serac/internal/tabletest"
+	"github.com/serac-go/serac/io/iotest"
 	"github.com/serac-go/serac/reader"
 )
 
@@ -90,14 +91,19 @@ func TestDeletesThatAreOpenedAheadWaitTheirTurn(t *testing.T) {
 	}
 	tb.Commit(data...)
 	tb.Commit(deletes...)
-	s := newScan(t, tb)
-	for _, m := range []mode{byTask, parallel, planOrder} {
-		b := reader.NewBudget(1 << 20)
-		if diff := tabletest.Diff(m.rows(t, s, reader.WithBudget(b)), want); diff != "" {
-			t.Errorf("%s: %s", m.name, diff)
+	synctest.Test(t, func(t *testing.T) {
+		s := probedScan(t, tb, &iotest.Probe{Delay: time.Second}).SplitSize(1 << 30)
+		for _, m := range []mode{parallel, planOrder} {
+			var c reader.Counters
+			b := reader.NewBudget(1 << 20)
+			if diff := tabletest.Diff(m.rows(t, s, reader.WithBudget(b), reader.WithCounters(&c)), want); diff != "" {
+				t.Errorf("%s: %s", m.name, diff)
+			}
+			if checkReturned(t, b); c.Files.Load() != 30 || c.DeleteFiles.Load() <= 30 {
+				t.Errorf("%s opened %d data files and %d delete files, want some of the latter twice", m.name, c.Files.Load(), c.DeleteFiles.Load())
+			}
 		}
-		checkReturned(t, b)
-	}
+	})
 }
 
 func TestASuddenRunOfLongStringsIsRead(t *testing.T) {

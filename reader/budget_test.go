@@ -204,6 +204,16 @@ func upserted(t *testing.T, partitions int) (*tabletest.Table, rows) {
 	return tb, want
 }
 
+func TestIdleWorkersHelpWithinABudget(t *testing.T) {
+	tb, _ := largeTable(t, true)
+	s, b := newScan(t, tb), reader.NewBudget(32<<20)
+	got := parallel.rows(t, s, reader.WithBudget(b), reader.WithBatchSize(10), reader.WithWorkers(4))
+	if diff := tabletest.Diff(got, tb.Scan(tabletest.Query{})); diff != "" {
+		t.Error(diff)
+	}
+	checkReturned(t, b)
+}
+
 func TestDeletesThatAreDoneWithMakeRoom(t *testing.T) {
 	const size = 1 << 20
 	tb, want := upserted(t, 16)
