@@ -1,8 +1,9 @@
 package main
 
 import (
-	"github.com/serac-go/serac/bench/internal/child"
 	"time"
+
+	"github.com/serac-go/serac/bench/internal/child"
 )
 
 // A workload is a job for serac, and what to compare it with.

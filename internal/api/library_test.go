@@ -68,7 +68,7 @@ func describe(pkg *types.Package) []string {
 			d.object(pkg.Scope().Lookup(name))
 		}
 	}
-	for i := 0; i < len(d.hidden); i++ { // it grows
+	for i := 0; i < len(d.hidden); i++ { //nolint:intrange // It grows.
 		d.named(d.hidden[i])
 	}
 	return d.lines

@@ -34,4 +34,4 @@ var (
 )
 
 // As returns an argument or a result of one of the functions, as its documented type.
-func As[T any](v any) T { return v.(T) } //nolint:errcheck // Another type is our own mistake.
+func As[T any](v any) T { return v.(T) }
