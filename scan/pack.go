@@ -52,17 +52,18 @@ func (s *Scan) packerSettings() (packer, error) {
 		value           *int64
 		property        string
 		standard, least int64
+		parse           func(string) (int64, bool)
 	}{
-		{&p.target, "read.split.target-size", 128 << 20, 1},
-		{&p.openFileCost, "read.split.open-file-cost", 4 << 20, 0},
-		{&p.lookback, "read.split.planning-lookback", 10, 1},
+		{&p.target, "read.split.target-size", 128 << 20, 1, props.ParseSize},
+		{&p.openFileCost, "read.split.open-file-cost", 4 << 20, 0, props.ParseSize},
+		{&p.lookback, "read.split.planning-lookback", 10, 1, props.ParseCount},
 	} {
 		if *setting.value >= 0 {
 			continue
 		}
 		*setting.value = setting.standard
 		if text, ok := properties[setting.property]; ok {
-			n, ok := props.ParseSize(text)
+			n, ok := setting.parse(text)
 			if !ok || n < setting.least {
 				return p, fmt.Errorf("table property %s is %q, not a number from %d up", setting.property, text, setting.least)
 			}

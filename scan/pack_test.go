@@ -84,11 +84,14 @@ func TestSmallFilesWeighTheCostOfOpeningThem(t *testing.T) {
 	check(newScan(t, tb), 32)
 	tb.Commit(stub(tb.EqualityDeletes("id", row{1})))
 	check(newScan(t, tb), 16)
-	tb.Properties["read.split.target-size"], tb.Properties["read.split.open-file-cost"] = "40960", "2048"
+	tb.Properties["read.split.target-size"], tb.Properties["read.split.open-file-cost"] = "40 KiB", "2048"
 	s := newScan(t, tb)
 	check(s, 10)
 	check(s.OpenFileCost(0), 40)
 	check(s.SplitSize(8192), 2)
+
+	tb.Properties["read.split.planning-lookback"] = "1k"
+	checkFails(t, newScan(t, tb), `read.split.planning-lookback is "1k"`)
 }
 
 func TestAVectorWeighsItsBlobAndNotItsFile(t *testing.T) {

@@ -99,9 +99,9 @@ func TestRefusals(t *testing.T) {
 		wantError(t, err, want)
 	}
 	for option := range strings.FieldsSeq(`compression-codec=lzo compression-level=10 page-version=v3
-		row-group-size-bytes=0 page-size-bytes=1k page-row-limit=-1 dict-size-bytes=x bloom-filter-max-bytes=0
+		row-group-size-bytes=0 page-size-bytes=1kg page-row-limit=-1 page-row-limit=1k dict-size-bytes=x bloom-filter-max-bytes=0
 		bloom-filter-enabled.column.c=yes bloom-filter-fpp.column.c=1 bloom-filter-fpp.column.c=NaN
-		bloom-filter-ndv.column.c=0 stats-enabled.column.c=0 dict-encoding-enabled.column.c=off
+		bloom-filter-ndv.column.c=0 bloom-filter-ndv.column.c=1M stats-enabled.column.c=0 dict-encoding-enabled.column.c=off
 		metrics.default=some metrics.column.c=truncate(0) metrics.max-inferred-column-defaults=many`) {
 		_, err := NewSettings(parseRoot("c int"), properties(option), nil)
 		key, v, _ := strings.Cut(option, "=")

@@ -41,10 +41,10 @@ func NewSettings(root *schema.Field, properties map[string]string, sortColumns [
 	p := &parser{Map: properties}
 	s := &Settings{
 		root:           root,
-		rowGroupSize:   p.integer(parquetPrefix+"row-group-size-bytes", 128<<20, 1, math.MaxInt64),
-		pageSize:       int(min(p.integer(parquetPrefix+"page-size-bytes", 1<<20, 1, math.MaxInt32), maxPageSize)),
+		rowGroupSize:   p.size(parquetPrefix+"row-group-size-bytes", 128<<20, math.MaxInt64),
+		pageSize:       int(min(p.size(parquetPrefix+"page-size-bytes", 1<<20, math.MaxInt32), maxPageSize)),
 		pageRows:       int(p.integer(parquetPrefix+"page-row-limit", 20000, 1, math.MaxInt32)),
-		dictionarySize: int(min(p.integer(parquetPrefix+"dict-size-bytes", 2<<20, 1, math.MaxInt32), maxPageSize)),
+		dictionarySize: int(min(p.size(parquetPrefix+"dict-size-bytes", 2<<20, math.MaxInt32), maxPageSize)),
 		codec:          p.codec(),
 	}
 	switch key := parquetPrefix + "page-version"; p.text(key) {
@@ -92,7 +92,7 @@ func (p *parser) configure(l *leaf) {
 		}
 	}
 	ndv := p.integer(key("bloom-filter-ndv"), 0, 1, math.MaxInt64)
-	maxBytes := p.integer(parquetPrefix+"bloom-filter-max-bytes", 1<<20, 1, math.MaxInt32)
+	maxBytes := p.size(parquetPrefix+"bloom-filter-max-bytes", 1<<20, math.MaxInt32)
 	enabled := p.boolean(key("bloom-filter-enabled"), false)
 	if enabled && l.field.Kind != schema.Bool && l.field.Kind != schema.Variant {
 		maxBytes = min(max(maxBytes, minFilterSize), maxFilterSize)
@@ -109,11 +109,19 @@ func (p *parser) refuse(key, want string) {
 }
 
 func (p *parser) integer(key string, otherwise, least, most int64) int64 {
+	return p.number(props.ParseCount, key, otherwise, least, most)
+}
+
+func (p *parser) size(key string, otherwise, most int64) int64 {
+	return p.number(props.ParseSize, key, otherwise, 1, most)
+}
+
+func (p *parser) number(parse func(string) (int64, bool), key string, otherwise, least, most int64) int64 {
 	text := p.text(key)
 	if text == "" {
 		return otherwise
 	}
-	n, ok := props.ParseSize(text)
+	n, ok := parse(text)
 	if !ok || n < least || n > most {
 		p.refuse(key, fmt.Sprintf("a whole number from %d to %d", least, most))
 		return otherwise

@@ -39,7 +39,7 @@ func TestEncodings(t *testing.T) {
 		{"dict-encoding-enabled.column.c=false compression-codec=lz4", few, "LZ4_RAW 3×PLAIN"},
 		{"dict-size-bytes=10000 compression-codec=snappy", fewThenMany, "SNAPPY 1×PLAIN_DICTIONARY 2×PLAIN_DICTIONARY 1×PLAIN"},
 		{"compression-codec=brotli", sequence(3000, func(i int) any { return i }), "BROTLI 3×PLAIN"},
-		{"page-size-bytes=4500 compression-codec=uncompressed", few, "UNCOMPRESSED 1×PLAIN_DICTIONARY 6×PLAIN_DICTIONARY"},
+		{"page-size-bytes=4.4KB compression-codec=uncompressed", few, "UNCOMPRESSED 1×PLAIN_DICTIONARY 6×PLAIN_DICTIONARY"},
 	} {
 		data, _ := writeColumn(t, "long", "page-row-limit=1000 "+c.options, c.values...)
 		chunk := open(data).MetaData().RowGroups[0].Columns[0].MetaData
