@@ -22,7 +22,7 @@ api:
 # link a cloud's SDK or a database take minutes to compile again, and sweeps over
 # values and damaged bytes are slow there and add no concurrency. "go test -race ./..."
 # has those too.
-SWEEPS := Garbled|Damaged|Lying|Cut|LongPages|LongIn|SparksAnswers|EveryType|Every[SV]|Large|ORC|Killed|EachCall|Roll|StayUnder|MorePartitions
+SWEEPS := Garbled|Damaged|Lying|Cut|LongPages|LongIn|SparksAnswers|EveryType|Every[SV]|Large|ORC|Killed|EachCall|Roll|StayUnder|MorePartitions|NearbyRanges
 # These fail unless they have seeds enough to meet every case.
 MANY_SEEDS := AllTheRowsOfATask|SkippedFilesAre|NoOptimization|RandomTablesGiveTheModelsRows
 
