@@ -19,6 +19,9 @@ import (
 
 var metadataSuffixes = []string{".metadata.json", ".gz.metadata.json", ".metadata.json.gz", ".gzip.metadata.json", ".zstd.metadata.json"}
 
+// metadataSuffix matches each of metadataSuffixes, or its start.
+var metadataSuffix = regexp.MustCompile(`(\.(gz|gzip|zstd))?(\.metadata\.json(\.gz)?)?$`)
+
 // versionedName matches v3.metadata.json and 00003-UUID.metadata.json.
 var versionedName = regexp.MustCompile(`^v?(\d{1,18})([-.].*)?\.metadata\.json(\.gz)?$`)
 
@@ -97,7 +100,7 @@ func hintedStem(text []byte) string {
 		return fmt.Sprintf("v%d", version)
 	}
 	// Some writers store the file's name, with or without its suffix.
-	return strings.TrimSuffix(strings.TrimSuffix(hint, ".gz"), metadataSuffixes[0])
+	return metadataSuffix.ReplaceAllString(hint, "")
 }
 
 // versionOf returns the version in a metadata file's name, or else -1.

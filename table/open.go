@@ -79,7 +79,8 @@ func resolve(opts []Option) (o options, err error) {
 
 // Open reads a table from a metadata file, plain or gzipped, or from its
 // directory. In a directory it follows metadata/version-hint.text up to the
-// newest version, and without a hint takes the highest version there.
+// newest version, and without a hint takes the highest version there. A hint that
+// names a file such as 00003-UUID.metadata.json is taken as it is.
 //
 // Only a catalog knows which of its table's files are committed, so open such a
 // table through the catalog, or by the metadata file that the catalog names.
