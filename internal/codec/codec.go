@@ -20,7 +20,6 @@ import (
 	"github.com/ulikunitz/xz"
 
 	"github.com/serac-go/serac/internal/kernel"
-	"github.com/serac-go/serac/internal/lenient"
 	fastzstd "github.com/serac-go/serac/internal/zstd"
 	"github.com/serac-go/serac/limits"
 )
@@ -112,31 +111,6 @@ func (c Codec) Decode(dst, src []byte) error {
 		return fmt.Errorf("damaged %s data: it decompresses to %d bytes, not the stated %d", c, n, len(dst))
 	}
 	return err
-}
-
-// DecodeAll decompresses src, whose size is not known, reusing buf if it is
-// large enough. The LZ4 codecs cannot do this.
-func (c Codec) DecodeAll(buf, src []byte, limit *limits.Limit) ([]byte, error) {
-	most := limit.Get()
-	out, err := c.decode(buf[:0], src, int(most))
-	if errors.Is(err, errTooLong) {
-		return nil, fmt.Errorf("its %s data decompresses to a size %w", c, cmp.Or(limit.Check(most+1), err))
-	} else if err != nil {
-		return nil, fmt.Errorf("damaged %s data: %w", c, err)
-	}
-	return out, nil
-}
-
-// MetadataText returns the JSON in a table's metadata file. Writers name compressed
-// files in several ways, so the contents decide.
-func MetadataText(file []byte) (text []byte, err error) {
-	switch text = file; {
-	case bytes.HasPrefix(file, []byte{0x1F, 0x8B}):
-		text, err = Gzip.DecodeAll(nil, file, limits.MetadataBytes)
-	case bytes.HasPrefix(file, []byte{0x28, 0xB5, 0x2F, 0xFD}):
-		text, err = Zstd.DecodeAll(nil, file, limits.MetadataBytes)
-	}
-	return lenient.UTF8(text), err
 }
 
 // decode decompresses at most limit bytes into dst, which is empty.
