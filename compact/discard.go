@@ -81,6 +81,21 @@ const (
 
 // remove deletes files that the table does not have, even if ctx is done.
 func remove(ctx context.Context, fileIO *io.FileIO, paths []string) error {
+	return deleteEach(ctx, paths, fileIO.Delete)
+}
+
+// undo is remove for the files that fileIO was asked to create. Those outside its
+// confinement never came to be.
+func undo(ctx context.Context, fileIO *io.FileIO, paths []string) error {
+	return deleteEach(ctx, paths, func(ctx context.Context, path string) error {
+		if err := fileIO.Delete(ctx, path); !errors.Is(err, io.ErrConfined) {
+			return err
+		}
+		return nil
+	})
+}
+
+func deleteEach(ctx context.Context, paths []string, deleteFile func(context.Context, string) error) error {
 	var g errgroup.Group
 	g.SetLimit(requestsAtOnce)
 	errs := make([]error, len(paths))
@@ -90,7 +105,7 @@ func remove(ctx context.Context, fileIO *io.FileIO, paths []string) error {
 			defer ordered.Recover(&err)
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), removalTimeout)
 			defer cancel()
-			return fileIO.Delete(ctx, path)
+			return deleteFile(ctx, path)
 		})
 	}
 	if first := g.Wait(); first != nil {

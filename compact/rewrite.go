@@ -60,7 +60,7 @@ func rewrite(ctx context.Context, fileIO *io.FileIO, g *Group, workers int, prog
 		}
 		if err := w.run(ctx); err != nil {
 			progress.add(-w.reported)
-			return errors.Join(err, remove(ctx, fileIO, w.created))
+			return errors.Join(err, undo(ctx, fileIO, w.created))
 		}
 		out = newOutput(g)
 		out.doc.Files = w.files

@@ -64,7 +64,7 @@ func (t *transaction) run(ctx context.Context) (*change, error) {
 		t.used = nil
 	}
 	// Such a leftover is small, and no reason to fail a commit that was made.
-	if left := remove(ctx, t.table.IO(), t.writer.unused(t.used)); err != nil {
+	if left := undo(ctx, t.table.IO(), t.writer.unused(t.used)); err != nil {
 		return nil, errors.Join(err, left)
 	}
 	return c, nil

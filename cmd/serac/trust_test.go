@@ -81,6 +81,9 @@ func TestConfineKeepsCompactionFromWritingElsewhere(t *testing.T) {
 			name, hadoop := hadoopCatalog(t, s.Table)
 			checkConfined(t, "", s.Properties[property], "compact", s.Location, "--confine", s.Location)
 			checkConfined(t, "", s.Properties[property], append(hadoop, "compact", name, "--confine", s.Location)...)
+			if _, stderr, _ := serac(t, "", "compact", s.Location, "--confine", s.Location); strings.Contains(stderr, "could not be removed") {
+				t.Errorf("%s: it reports files that it never made: %s", property, stderr)
+			}
 			if written, _ := os.ReadDir(elsewhere); len(written) > 0 {
 				t.Errorf("%s led to %v", property, written)
 			}
