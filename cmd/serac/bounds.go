@@ -34,11 +34,19 @@ func (limitFlag) Set(text string) error {
 	if i < 0 {
 		return fmt.Errorf("it must start with one of %s", strings.Join(limitNames(), ", "))
 	}
+	limit := limits.All()[i]
+	if !strings.HasSuffix(limit.Name(), "-bytes") {
+		n, err := parseWholeNumber(value)
+		if err != nil {
+			return err
+		}
+		return limit.Set(n)
+	}
 	var size byteSize
 	if err := size.Set(value); err != nil {
 		return err
 	}
-	return limits.All()[i].Set(int64(size))
+	return limit.Set(int64(size))
 }
 
 // memoryFlag is the budget of all a command's readers.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -26,6 +27,8 @@ func TestLimitsAndMemoryCanBeSet(t *testing.T) {
 		{scan("--set-limit", "footer=1"), "one of metadata-bytes, footer-bytes"},
 		{scan("--set-limit", "footer-bytes"), "must be a size"},
 		{scan("--set-limit", "footer-bytes=2GiB"), "from 1 to 2147483647"},
+		{scan("--set-limit", "filter-depth=10KB"), "must be a whole number"},
+		{scan("--set-limit", fmt.Sprint("schema-depth= ", limits.SchemaDepth.Get())), ""},
 		{scan("--memory", "16 MiB"), ""},
 		{scan("--memory", "1KB"), "memory budget of 1024 bytes"},
 		{scan("--memory", "0"), "at least 1 byte"},

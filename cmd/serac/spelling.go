@@ -41,11 +41,21 @@ func expandHome(path string) string {
 type wholeNumber struct{ pflag.Value }
 
 func (w wholeNumber) Set(text string) error {
+	n, err := parseWholeNumber(text)
+	if err == nil && w.Value.Set(strconv.FormatInt(n, 10)) != nil {
+		return errOutOfRange
+	}
+	return err
+}
+
+var errOutOfRange = errors.New("it is out of range")
+
+func parseWholeNumber(text string) (int64, error) {
 	n, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
 	if errors.Is(err, strconv.ErrSyntax) {
-		return errors.New("it must be a whole number, such as 1000")
-	} else if err != nil || w.Value.Set(strconv.FormatInt(n, 10)) != nil {
-		return errors.New("it is out of range")
+		return 0, errors.New("it must be a whole number, such as 1000")
+	} else if err != nil {
+		return 0, errOutOfRange
 	}
-	return nil
+	return n, nil
 }
