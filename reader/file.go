@@ -250,7 +250,7 @@ func (f *openFile) addInputs(inputs []*input, distinct int) error {
 			added = append(added, in)
 		}
 	}
-	projection, columns, err := f.project(f.file.Schema(), f.split.File.Partition.Spec(), added)
+	projection, columns, err := f.project(f.file.Schema(), f.split.File, added)
 	if err != nil {
 		return err
 	}

@@ -236,3 +236,19 @@ func TestORCDecimalsOfEveryLength(t *testing.T) {
 	tb, f := storedAs(t, asORC{Options: orcOptions{Codec: orctest.Snappy, BlockSize: 50}}, "whole decimal(38,0), part decimal(38,38)", stored...)
 	check(t, newScan(t, tb), f.Rows...)
 }
+
+// Java's writer stores the last second of 1969 as the next, and its reader takes the partition's value.
+func TestORCTimestampsGiveWayToTheirIdentityPartition(t *testing.T) {
+	const written, stored = "1969-12-31T23:59:59.999999", "1970-01-01T00:00:00.999999"
+	for _, typ := range []string{"timestamp", "timestamptz", "timestamp_ns", "timestamptz_ns"} {
+		tb := tabletest.New(t, 3, "id int, ts "+typ+", s struct<ts "+typ+">", "ts", "s.ts")
+		f, undated := tb.Data(row{1, written, row{written}}), tb.Data(row{2, nil, nil}, row{3, nil, row{nil}})
+		want := slices.Concat(f.Rows, undated.Rows)
+		f.Rows, f.Metrics = tb.Data(row{1, stored, row{stored}}).Rows, tabletest.NoMetrics
+		f.Storage, undated.Storage = asORC{}, asORC{}
+		tb.Commit(f, undated)
+		s := newScan(t, tb)
+		checkRows(t, s, want)
+		checkRows(t, s.Where("ts < '1970-01-01' OR id = 0"), want[:1])
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/serac-go/serac/internal/column"
 	"github.com/serac-go/serac/internal/format"
 	"github.com/serac-go/serac/internal/schema"
+	"github.com/serac-go/serac/manifest"
 	"github.com/serac-go/serac/table"
 )
 
@@ -24,12 +25,16 @@ import (
 //  5. null.
 //
 // The second and the last two leave the column without a source.
+//
+// For a timestamp in ORC the second comes first, as it does in Java, whose writer
+// cannot store the last second of 1969.
 type projection struct {
 	root    *format.Node
 	mapping iceberg.NameMapping
 	// identities gives the place in the spec of each identity field, by source id.
 	identities map[int]int
 	strict     bool
+	orc        bool
 	columns    map[*input]*format.Column
 }
 
@@ -42,13 +47,14 @@ type projectionKey struct {
 const maxProjections = 1024
 
 // project returns the column of each input in a file with the given schema.
-func (q *query) project(root *format.Node, spec *table.Spec, inputs []*input) (*projection, []*format.Column, error) {
+func (q *query) project(root *format.Node, file *manifest.DataFile, inputs []*input) (*projection, []*format.Column, error) {
+	spec := file.Partition.Spec()
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	p := q.projections[projectionKey{root, spec}]
 	if p == nil {
 		p = &projection{
-			root: root, mapping: q.mapping, strict: q.ofDeletes,
+			root: root, mapping: q.mapping, strict: q.ofDeletes, orc: file.Format == manifest.ORC,
 			identities: map[int]int{}, columns: map[*input]*format.Column{},
 		}
 		for position, field := range spec.Iceberg().Fields() {
@@ -87,6 +93,8 @@ func (p *projection) member(f *schema.Field, t arrow.DataType, parent *format.No
 	switch metadata := schema.IsMetadata(f.ID) && !p.strict; {
 	case metadata && f.ID != schema.RowID && f.ID != schema.LastUpdatedID:
 		source = nil // only row lineage is ever stored
+	case partitioned && p.orc && (f.Kind == schema.Timestamp || f.Kind == schema.TimestampNs):
+		source = nil
 	case source != nil || partitioned || metadata:
 	case len(mapping) > 0:
 		source = child(parent, func(n *format.Node) bool { return n.ID == format.NoID && slices.Contains(mapped.Names, n.Name) })
