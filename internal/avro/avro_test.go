@@ -111,11 +111,13 @@ func TestParseSchema(t *testing.T) {
 func TestParseSchemaRefuses(t *testing.T) {
 	doubling := `{"type":"record","name":"r0","fields":[]}`
 	for i := range 40 {
-		doubling = fmt.Sprintf(`{"type":"record","name":"r%d","fields":[{"type":%s},{"type":"r%d"}]}`, i+1, doubling, i)
+		doubling = fmt.Sprintf(`{"type":"record","name":"r%d","fields":[{"name":"a","type":%s},{"name":"b","type":"r%d"}]}`, i+1, doubling, i)
 	}
 	for schema, want := range map[string]string{
 		`{`: "JSON", `7`: "not a type", `{"type":"array"}`: "not a type", `{"type":"fixed"}`: "no size", doubling: "more than",
 		`{"type":"record","name":"r","fields":[{"name":"next","type":["null","r"]}]}`: "recursive",
+		`{"type":"record","name":"r","fields":[{"field-id_ame":"a","type":"long"}]}`:  "no name",
+		"{\"type\":\"long\",\"field-\xFF\":1}":                                        "not UTF-8",
 	} {
 		if _, err := ParseSchema([]byte(schema)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60s: got %v, want an error with %q", schema, err, want)

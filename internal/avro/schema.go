@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/serac-go/serac/internal/schema"
 )
@@ -93,6 +94,10 @@ const maxNodes, freeNodes = 1 << 20, 1 << 14
 // writers have stored ones that Avro forbids. Recursive types, which Iceberg
 // cannot express, are refused.
 func ParseSchema(text []byte) (*Type, error) {
+	// No checksum covers a schema, and encoding/json would pass over such damage.
+	if !utf8.Valid(text) {
+		return nil, errors.New("invalid Avro schema: it is not UTF-8")
+	}
 	var doc any
 	if err := json.Unmarshal(text, &doc); err != nil {
 		return nil, fmt.Errorf("invalid Avro schema: %w", err)
@@ -195,7 +200,10 @@ func (named namedTypes) addRecordFields(t *Type, doc map[string]any, namespace s
 		object, _ := field.(map[string]any)
 		name, ok := object["iceberg-field-name"].(string)
 		if !ok {
-			name, _ = object["name"].(string)
+			name, ok = object["name"].(string)
+		}
+		if !ok {
+			return errors.New("a field has no name")
 		}
 		if err := named.addField(t, name, number(object, "field-id", NoID), object["type"], namespace); err != nil {
 			return fmt.Errorf("field %q: %w", name, err)
