@@ -119,10 +119,9 @@ func (p *optionParser) parse(name, expected string, accept func(text string) boo
 }
 
 func (p *optionParser) number(name string, n, least int64) int64 {
-	p.parse(name, fmt.Sprintf("a number from %d up", least), func(text string) bool {
-		var err error
-		n, err = strconv.ParseInt(text, 10, 64)
-		return err == nil && n >= least
+	p.parse(name, fmt.Sprintf("a number from %d up", least), func(text string) (ok bool) {
+		n, ok = props.ParseCount(text)
+		return ok && n >= least
 	})
 	return n
 }
